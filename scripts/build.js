@@ -1,0 +1,42 @@
+// Bundles the program. Loading a few chunks starts several times faster than loading each dependency's files.
+import { existsSync, readdirSync, rmSync } from "node:fs";
+import { basename, join } from "node:path";
+import { build } from "esbuild";
+
+const ENTRY = /\.(entry|worker)\.ts$/;
+const BUNDLED =
+  /^(hono|@hono\/node-server|zod|drizzle-orm|lru-cache|lossless-json|picomatch|string-width|commander|@commander-js\/extra-typings)(\/|$)/;
+
+const entryPoints = ["replay", "services"]
+  .filter((folder) => existsSync(folder))
+  .flatMap((folder) => readdirSync(folder, { recursive: true }).map((file) => join(folder, file)))
+  .filter((file) => ENTRY.test(file))
+  .map((file) => ({ in: file, out: basename(file).replace(/(\.entry)?\.ts$/, "") }));
+
+const externalPackages = {
+  name: "external-packages",
+  setup(bundler) {
+    bundler.onResolve({ filter: /^[^./]/ }, ({ path, kind, importer }) => {
+      const inside = kind === "entry-point" || BUNDLED.test(path) || importer.includes("node_modules");
+      return inside ? undefined : { external: true };
+    });
+  },
+};
+
+rmSync("dist", { recursive: true, force: true });
+await build({
+  entryPoints,
+  outdir: "dist",
+  bundle: true,
+  splitting: true,
+  format: "esm",
+  platform: "node",
+  target: "node20.20",
+  // Bundled CommonJS packages need `require` for the modules of Node itself.
+  banner: {
+    js: `import { createRequire as __createRequire } from "node:module"; const require = __createRequire(import.meta.url);`,
+  },
+  chunkNames: "chunk-[hash]",
+  plugins: [externalPackages],
+  logLevel: "warning",
+});

@@ -1,0 +1,66 @@
+import { notInArray } from "drizzle-orm";
+import { Pacer } from "../pacer.ts";
+import { hashCommit, NO_PARENT } from "./commit.ts";
+import type { Store } from "./store.ts";
+import { commits, streams } from "./tables.ts";
+
+export interface Damage {
+  stream: string;
+  /** The first version of the first commit that cannot be trusted. */
+  version: number;
+  reason: string;
+}
+
+export interface Verification {
+  ok: boolean;
+  streams: number;
+  commits: number;
+  damage: Damage[];
+}
+
+/** Follows every chain from its start to its head, and names the first damaged commit of each. */
+export async function verify(store: Store): Promise<Verification> {
+  const { db } = store;
+  const heads = db.select().from(streams).orderBy(streams.name).all();
+  const damage: Damage[] = [];
+  const pacer = new Pacer();
+  let count = 0;
+
+  for (const stream of heads) {
+    let [next, parent] = [1, NO_PARENT];
+    let reason: string | undefined;
+    for (const row of store.commits(stream)) {
+      // Commits that arrive meanwhile lie past the head that was read.
+      if (row.version > stream.version) break;
+      const commit = { ...row, stream: stream.name, parent, parts: store.sealedParts(row) };
+      if (row.version !== next) reason = "it is missing";
+      else if (!hashCommit(commit).equals(row.hash)) reason = "its contents do not match its hash";
+      if (reason) break;
+      [next, parent] = [next + row.count, row.hash];
+      count++;
+      await pacer.pause();
+    }
+    if (!reason && (next !== stream.version + 1 || !parent.equals(stream.head))) reason = "the log is cut short here";
+    if (reason) damage.push({ stream: stream.name, version: next, reason });
+    else if (!keyOpens(store, stream.name))
+      damage.push({ stream: stream.name, version: 1, reason: "its key is damaged" });
+  }
+
+  const known = db.select({ id: streams.id }).from(streams);
+  for (const { id } of db
+    .selectDistinct({ id: commits.stream })
+    .from(commits)
+    .where(notInArray(commits.stream, known))
+    .all()) {
+    damage.push({ stream: `#${id}`, version: 1, reason: "its stream's name and key are missing" });
+  }
+  return { ok: damage.length === 0, streams: heads.length, commits: count, damage };
+}
+
+function keyOpens(store: Store, name: string): boolean {
+  try {
+    return store.stream(name) !== undefined;
+  } catch {
+    return false;
+  }
+}

@@ -1,0 +1,168 @@
+import { and, eq, gte, sql } from "drizzle-orm";
+import type { LoggedEvent } from "../../model/events.ts";
+import { Problem } from "../../model/problem.ts";
+import { SYSTEM } from "../log/commit.ts";
+import { type Database, placeholders, query, reading, writing } from "../log/database.ts";
+import { Documents } from "../log/documents.ts";
+import { Store, type Stream } from "../log/store.ts";
+import { settings } from "../log/tables.ts";
+import { Pacer } from "../pacer.ts";
+import type { Follower, Projection, StreamTable } from "./projection.ts";
+import { revisionsFollower } from "./revisions-follower.ts";
+import { Redactors } from "./secrets.ts";
+import { Snapshots } from "./snapshots.ts";
+import { StackView } from "./stack-view.ts";
+import { progress } from "./tables.ts";
+import { Timeline } from "./timeline.ts";
+
+const p = sql.placeholder;
+const ofFollower = and(eq(progress.stream, p("stream")), eq(progress.follower, p("follower")));
+const progressOf = query((db) => db.select().from(progress).where(ofFollower));
+const saveProgress = query((db) =>
+  db
+    .insert(progress)
+    .values(placeholders(progress))
+    .onConflictDoUpdate({ target: [progress.stream, progress.follower], set: { position: sql`excluded.position` } }),
+);
+const dropProgress = query((db) => db.delete(progress).where(and(ofFollower, gte(progress.position, p("position")))));
+
+export interface Folds {
+  projections: Projection[];
+  /** Each runs after those before it. */
+  followers: Follower[];
+}
+
+/** The projections of the log in one database, and the way in to query them. */
+export class History {
+  readonly store: Store;
+  readonly documents: Documents;
+  readonly snapshots: Snapshots;
+  readonly redactors: Redactors;
+  /** Called for each commit that this process folds, inside its transaction: only note that there is work. */
+  readonly listeners = new Set<(stream: Stream, events: LoggedEvent[]) => void>();
+
+  constructor(
+    readonly db: Database,
+    masterKey: Buffer,
+    readonly folds: Folds,
+  ) {
+    this.store = new Store(db, masterKey, (stream, events) => {
+      for (const event of events) this.#fold(stream, event);
+      for (const listener of this.listeners) listener(stream, events);
+    });
+    this.documents = new Documents(this.store);
+    this.snapshots = new Snapshots(this.documents);
+    this.redactors = new Redactors(db);
+  }
+
+  stackNames(): string[] {
+    return this.store.streamNames().filter((name) => name !== SYSTEM);
+  }
+
+  stack(name: string): Stream {
+    const stream = name === SYSTEM ? undefined : this.store.stream(name);
+    if (!stream) throw new Problem("not-found", `there is no stack named ${name}; \`statetape stacks\` lists them`);
+    return stream;
+  }
+
+  timeline(stream: Stream): Timeline {
+    return new Timeline(this.db, stream);
+  }
+
+  /**
+   * Runs a query on one consistent view of a stack, once its revisions and secrets (and the rows of `followers`) are
+   * complete. `ask` is synchronous, so on the main thread it must be short.
+   */
+  async read<T>(name: string, ask: (view: StackView) => T, followers: Follower[] = []): Promise<T> {
+    const needed = [revisionsFollower, ...followers];
+    for (const pacer = new Pacer(); ; await pacer.pause()) {
+      const answer = reading(this.db, () => {
+        const stream = this.stack(name);
+        const behind = needed.find((follower) => this.#isBehind(stream, follower));
+        return behind ? { behind } : { value: ask(new StackView(this, stream)) };
+      });
+      if (!answer.behind) return answer.value;
+      this.#advance(name, answer.behind, pacer);
+    }
+  }
+
+  /** Brings every follower of a stack up to date. */
+  async settle(name: string): Promise<void> {
+    await this.read(name, () => {}, this.folds.followers);
+  }
+
+  /** Makes the followers that have reached `position` start again, because the timeline has changed there. */
+  restartFollowers(stream: Stream, position: number): void {
+    for (const { name, tables } of this.folds.followers) {
+      const { changes } = dropProgress(this.db).run({ stream: stream.id, follower: name, position });
+      if (changes > 0) this.#clear(stream, tables);
+    }
+  }
+
+  /** Folds one stream again from the log alone. Readers see the old rows until the new ones are whole. */
+  refold(name: string): void {
+    writing(this.db, () => {
+      const stream = this.store.stream(name)!;
+      this.#clear(stream, this.tables());
+      for (const event of this.store.events(stream)) this.#fold(stream, event);
+    });
+  }
+
+  async rebuild(): Promise<{ streams: number }> {
+    const names = this.store.streamNames();
+    for (const name of names) {
+      this.refold(name);
+      if (name !== SYSTEM) await this.settle(name);
+    }
+    return { streams: names.length };
+  }
+
+  /** Refolds every stream if the projections were made by other code. A crash leaves them to be refolded again. */
+  upgrade(): void {
+    const { projections, followers } = this.folds;
+    const row = {
+      name: "projections",
+      value: [...projections, ...followers].map((fold) => `${fold.name}@${fold.version}`).join(),
+    };
+    if (this.db.select().from(settings).where(eq(settings.name, row.name)).get()?.value === row.value) return;
+    for (const name of this.store.streamNames()) this.refold(name);
+    this.db.insert(settings).values(row).onConflictDoUpdate({ target: settings.name, set: row }).run();
+  }
+
+  tables(): StreamTable[] {
+    return [progress, ...[...this.folds.projections, ...this.folds.followers].flatMap((fold) => fold.tables)];
+  }
+
+  #fold(stream: Stream, event: LoggedEvent): void {
+    for (const projection of this.folds.projections) projection.fold(this, stream, event);
+  }
+
+  #clear(stream: Stream, tables: StreamTable[]): void {
+    for (const table of tables) this.db.delete(table).where(eq(table.stream, stream.id)).run();
+  }
+
+  #position(stream: Stream, { name }: Follower): number {
+    return progressOf(this.db).get({ stream: stream.id, follower: name })?.position ?? 0;
+  }
+
+  #isBehind(stream: Stream, follower: Follower): boolean {
+    return this.#position(stream, follower) < (this.timeline(stream).state()?.position ?? 0);
+  }
+
+  /** Folds states for one slice of time. */
+  #advance(name: string, follower: Follower, pacer: Pacer): void {
+    writing(this.db, () => {
+      const stream = this.stack(name);
+      const timeline = this.timeline(stream);
+      // Another process may have restarted the revisions since this follower was chosen.
+      const end =
+        follower === revisionsFollower ? timeline.state()!.position : this.#position(stream, revisionsFollower);
+      let position = this.#position(stream, follower);
+      while (position < end) {
+        follower.fold(this, stream, timeline.state(++position)!);
+        if (pacer.due) break;
+      }
+      saveProgress(this.db).run({ stream: stream.id, follower: follower.name, position });
+    });
+  }
+}

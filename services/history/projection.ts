@@ -1,0 +1,27 @@
+import type { SQLiteColumn, SQLiteTable } from "drizzle-orm/sqlite-core";
+import type { LoggedEvent } from "../../model/events.ts";
+import type { Stream } from "../log/store.ts";
+import type { History } from "./history.ts";
+import type { StateRow } from "./timeline.ts";
+
+export type StreamTable = SQLiteTable & { stream: SQLiteColumn };
+
+interface Derived {
+  name: string;
+  /** Raise it when the fold changes: every projection is then rebuilt at the next start. */
+  version: number;
+  tables: StreamTable[];
+}
+
+/** A pure fold of one stream's events. It runs in the transaction that stores each commit, so it must be quick. */
+export interface Projection extends Derived {
+  fold(history: History, stream: Stream, event: LoggedEvent): void;
+}
+
+/**
+ * A pure fold of one stack's states, in the timeline's order. It runs after the write is acknowledged, and before any
+ * query that needs it. When earlier history is attached, its rows are deleted and it starts again.
+ */
+export interface Follower extends Derived {
+  fold(history: History, stream: Stream, state: StateRow): void;
+}

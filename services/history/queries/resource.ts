@@ -1,0 +1,104 @@
+import { eachLeaf, formatPath, type Path, parsePath } from "../../../model/path.ts";
+import { Problem } from "../../../model/problem.ts";
+import { formatTime } from "../../../model/time.ts";
+import type { Value } from "../../../model/value.ts";
+import type { RevisionRow } from "../revisions.ts";
+import type { StackView } from "../stack-view.ts";
+import { type ChangeView, viewChange } from "./diff.ts";
+import { numericCursor, type Page, type PageRequest, toPage } from "./page.ts";
+import type { Point } from "./point.ts";
+
+const END = Number.MAX_SAFE_INTEGER;
+const BLAME_BATCH = 200;
+
+/** The deployment that made a revision. */
+export interface Origin {
+  deployment: number;
+  actor: string;
+  time: string;
+  /** Who the client said was behind it. */
+  who?: string | undefined;
+}
+
+export function originOf({ timeline, redactor }: StackView, position: number): Origin {
+  const state = timeline.state(position)!;
+  const { number, actor, claims } = timeline.deployment(state.deployment)!;
+  return { deployment: number, actor, time: formatTime(state.time), who: claims.who && redactor.text(claims.who) };
+}
+
+/** A resource's changes, newest first, across its moves. Any address that it has had finds it. */
+export function resourceHistory(view: StackView, address: string, request: PageRequest): Page<ChangeView & Origin> {
+  const { revisions } = view;
+  const { identity } = revisions.lastAt(address, END) ?? neverSeen(view, address);
+  const rows = revisions.before(identity, numericCursor(request) ?? END, request.limit + 1);
+  const { items, next } = toPage(rows, request, (row) => row.position);
+  const resources = rows
+    .toReversed()
+    .map((row) => revisions.resource(row))
+    .reverse();
+  const changes = items.flatMap(({ action, position, paths }, index) => {
+    if (paths === null) return [];
+    const change = viewChange({ action, before: resources[index + 1], after: resources[index] }, view.redactor);
+    return [{ ...originOf(view, position), ...change }];
+  });
+  return { items: changes, next };
+}
+
+export type Blame = Origin & { path: string; value: Value };
+
+/** For each value of a resource at a point, the deployment that last changed it. */
+export function blame(view: StackView, address: string, point: Point): Blame[] {
+  const { revisions } = view;
+  const position = point.state?.position ?? 0;
+  if (point.state?.resources === null) view.snapshot(point.state);
+  const last = revisions.lastAt(address, position) ?? absent(view, address, point, "did not exist yet");
+  const current = revisions.before(last.identity, position + 1, 1)[0]!;
+  if (current.length === 0)
+    absent(view, address, point, `was removed in deployment ${originOf(view, current.position).deployment}`);
+  if (current.position !== last.position)
+    absent(view, address, point, `had moved to ${revisions.name(current).address}`);
+
+  const leaves = new Map<string, { value: Value; position?: number }>();
+  /** For each path, the leaves at or below it. */
+  const below = new Map<string, string[]>();
+  eachLeaf(view.redactor.resource(revisions.resource(current)!).attributes, (value, path) => {
+    const leaf = formatPath(path);
+    leaves.set(leaf, { value });
+    for (const prefix of prefixesOf(path)) below.get(prefix)?.push(leaf) ?? below.set(prefix, [leaf]);
+  });
+
+  const unblamed = new Set(leaves.keys());
+  for (const revision of revisionsBack(view, current)) {
+    // A change below a leaf is one that emptied it, or one inside a secret.
+    const touched = (changed: string): string[] => below.get(changed) ?? prefixesOf(parsePath(changed));
+    const paths =
+      revision.action === "create" ? [...unblamed] : (revision.paths || undefined)?.split("\n").flatMap(touched);
+    for (const leaf of paths ?? []) if (unblamed.delete(leaf)) leaves.get(leaf)!.position = revision.position;
+    if (unblamed.size === 0) break;
+  }
+  const origins = new Map(
+    [...new Set(Array.from(leaves.values(), (leaf) => leaf.position!))].map((at) => [at, originOf(view, at)]),
+  );
+  return Array.from(leaves, ([path, leaf]) => ({ path, value: leaf.value, ...origins.get(leaf.position!)! }));
+}
+
+function prefixesOf(path: Path): string[] {
+  return path.map((_, index) => formatPath(path.slice(0, index + 1)));
+}
+
+function* revisionsBack({ revisions }: StackView, from: RevisionRow): Generator<RevisionRow> {
+  for (let rows = [from]; rows.length > 0; rows = revisions.before(from.identity, rows.at(-1)!.position, BLAME_BATCH))
+    yield* rows;
+}
+
+function neverSeen({ stream }: StackView, address: string): never {
+  throw new Problem(
+    "not-found",
+    `${stream.name} has never had ${address}; \`statetape state ${stream.name}\` lists its addresses`,
+  );
+}
+
+function absent(view: StackView, address: string, { deployment }: Point, why: string): never {
+  if (!view.revisions.lastAt(address, END)) neverSeen(view, address);
+  throw new Problem("not-found", `${address} is not in ${view.stream.name} at deployment ${deployment}: it ${why}`);
+}

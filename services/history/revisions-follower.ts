@@ -1,0 +1,138 @@
+import { eq, max, sql } from "drizzle-orm";
+import { isMaterial, pairChanges } from "../../model/changes.ts";
+import { diffValues } from "../../model/diff.ts";
+import { formatPath } from "../../model/path.ts";
+import { type Change, keyOf, type RawResource, type ResourceName } from "../../model/resource.ts";
+import { marksOf } from "../../model/secrets/hidden.ts";
+import { OUTPUTS_SCOPE, type Recognised, Recogniser } from "../../model/secrets/recognise.ts";
+import type { Redactor } from "../../model/secrets/redactor.ts";
+import { equal, member, type Value } from "../../model/value.ts";
+import { type Database, placeholders, query } from "../log/database.ts";
+import type { Stream } from "../log/store.ts";
+import type { Snapshot } from "../record/snapshot.ts";
+import type { History } from "./history.ts";
+import type { Follower } from "./projection.ts";
+import { Revisions, slotsAt } from "./revisions.ts";
+import { redactorFor, storeStateSecrets } from "./secrets.ts";
+import { revisions, slots, stateSecrets } from "./tables.ts";
+import type { StateRow } from "./timeline.ts";
+
+const p = sql.placeholder;
+const inSlots = eq(slots.stream, p("stream"));
+const inRevisions = eq(revisions.stream, p("stream"));
+
+const lastSlot = query((db) =>
+  db
+    .select({ id: max(slots.id) })
+    .from(slots)
+    .where(inSlots),
+);
+const insertSlot = query((db) => db.insert(slots).values(placeholders(slots)));
+const lastIdentity = query((db) =>
+  db
+    .select({ id: max(revisions.identity) })
+    .from(revisions)
+    .where(inRevisions),
+);
+const insertRevision = query((db) => db.insert(revisions).values(placeholders(revisions)));
+
+/** Turns each state into the resources that it changed, and learns its secrets. */
+export const revisionsFollower: Follower = {
+  name: "revisions",
+  version: 1,
+  tables: [slots, revisions, stateSecrets],
+
+  fold(history, stream, state) {
+    if (state.resources === null) return;
+    const timeline = history.timeline(stream);
+    const earlier = timeline.readableState(state.position - 1);
+    const previous = earlier && history.snapshots.get(stream, earlier);
+    const snapshot = history.snapshots.get(stream, state);
+    const { before, after } = snapshot.changedSince(previous);
+    const changes = pairChanges(before, after, timeline.deployment(state.deployment)!.intent);
+
+    const reported = history.redactors.reported(stream);
+    const recognised = recogniseSecrets(snapshot, { before, after, changes }, reported);
+    storeStateSecrets(history.db, stream, recognised);
+    addRevisions(history, stream, { state, snapshot, changes, redactor: redactorFor(stream, recognised) });
+  },
+};
+
+interface Changed {
+  before: RawResource[];
+  after: RawResource[];
+  changes: Change<RawResource>[];
+}
+
+function recogniseSecrets(snapshot: Snapshot, { before, after, changes }: Changed, reported: Redactor): Recognised {
+  const recogniser = new Recogniser();
+  const marksByKey = new Map(after.map((resource) => [keyOf(resource), resource.sensitive]));
+  for (const resource of after) recogniser.resource(resource, reported.marks(resource));
+  // A mark that comes late covers the value that it replaces, and follows a move in both directions.
+  for (const old of before) {
+    const marks = marksByKey.get(keyOf(old)) ?? [];
+    if (!equal(marks as Value, old.sensitive as Value)) recogniser.value(old.attributes, marks);
+  }
+  for (const { action, before: old, after: next } of changes) {
+    if (action !== "move") continue;
+    recogniser.resource({ ...old!, sensitive: next!.sensitive });
+    for (const path of old!.sensitive) recogniser.mark(next!.address, path);
+  }
+  const { values, sensitive } = snapshot.header.outputs;
+  recogniser.value(values, sensitive);
+  for (const path of sensitive) recogniser.mark(OUTPUTS_SCOPE, path);
+  return recogniser.result((text) => snapshot.identifiedBy(text));
+}
+
+interface Folded {
+  state: StateRow;
+  snapshot: Snapshot;
+  changes: Change<RawResource>[];
+  redactor: Redactor;
+}
+
+function addRevisions(history: History, owner: Stream, { state, snapshot, changes, redactor }: Folded): void {
+  const [db, stream, earlier] = [history.db, owner.id, new Revisions(history, owner)];
+  let identities = lastIdentity(db).get({ stream })?.id ?? 0;
+  // All identities are looked up first, since resources can swap addresses.
+  const known = changes.map(({ before, after }) => identityAt(earlier, state.position, (before ?? after)!));
+  const taken = new Set(known.filter((_, index) => changes[index]!.before));
+  for (const [index, change] of changes.entries()) {
+    const { action, before, after } = change;
+    const reusable = before || !taken.has(known[index]);
+    const identity = (reusable ? known[index] : undefined) ?? ++identities;
+    const { offset, length } = after ? snapshot.entries.get(keyOf(after))! : { offset: 0, length: 0 };
+    const paths = isMaterial(change) ? changedPaths(change, redactor) : null;
+    const slot = slotOf(db, stream, (after ?? before)!);
+    insertRevision(db).run({ stream, position: state.position, identity, slot, action, offset, length, paths });
+  }
+}
+
+/** Paths are stored in clear, so they are taken from redacted values: none leads into a secret or is named by one. */
+function changedPaths({ before, after }: Change<RawResource>, redactor: Redactor): string {
+  if (!before || !after) return "";
+  const differing = (side: RawResource, other: RawResource): Value => {
+    const members = Object.entries(side.attributes).filter(
+      ([name, value]) => !equal(value, member(other.attributes, name)),
+    );
+    return redactor.value(Object.fromEntries(members), [...marksOf(side), ...other.sensitive]);
+  };
+  const differences = diffValues(differing(before, after), differing(after, before));
+  return differences.map(({ path }) => formatPath(path)).join("\n");
+}
+
+/** The identity of what is or last was at a name, unless it moved away. */
+function identityAt(known: Revisions, position: number, { address, deposed }: ResourceName): number | undefined {
+  const last = known.lastAt(address, position, deposed);
+  return last && known.before(last.identity, position, 1)[0]!.slot === last.slot ? last.identity : undefined;
+}
+
+function slotOf(db: Database, stream: number, { address, deposed, type, mode, provider }: ResourceName): number {
+  const found = slotsAt(db)
+    .all({ stream, address })
+    .find((slot) => slot.deposed === (deposed ?? null) && slot.provider === provider && slot.mode === mode);
+  if (found) return found.id;
+  const id = (lastSlot(db).get({ stream })?.id ?? 0) + 1;
+  insertSlot(db).run({ stream, id, address, deposed: deposed ?? null, type, mode, provider });
+  return id;
+}

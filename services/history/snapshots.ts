@@ -1,0 +1,38 @@
+import { LRUCache } from "lru-cache";
+import type { DocumentRef } from "../../model/events.ts";
+import type { Documents } from "../log/documents.ts";
+import type { Stream } from "../log/store.ts";
+import { Snapshot } from "../record/snapshot.ts";
+
+const CACHE_BYTES = 96 * 1024 * 1024;
+
+/** Recently used states, by their digests. A digest names the same bytes whatever happens to the log. */
+export class Snapshots {
+  readonly #cache = new LRUCache<string, Snapshot>({
+    maxSize: CACHE_BYTES,
+    // A state larger than the cache is still kept, alone, so that its next write costs only what changed.
+    sizeCalculation: ({ bytes }) => Math.min(CACHE_BYTES, bytes.length + 4096),
+  });
+  readonly #latest = new Map<string, string>();
+
+  constructor(private readonly documents: Documents) {}
+
+  get(stream: Stream, ref: DocumentRef): Snapshot {
+    const cached = this.#cache.get(ref.digest);
+    if (cached) return cached;
+    const similar = this.#cache.peek(this.#latest.get(stream.name) ?? "");
+    const { snapshot } = Snapshot.parse(this.documents.read(stream, ref), similar);
+    this.keep(stream, ref.digest, snapshot);
+    return snapshot;
+  }
+
+  /** A state's bytes, without the cost of cutting it. */
+  bytes(stream: Stream, ref: DocumentRef): Buffer {
+    return this.#cache.get(ref.digest)?.bytes ?? this.documents.read(stream, ref);
+  }
+
+  keep(stream: Stream, digest: string, snapshot: Snapshot): void {
+    this.#cache.set(digest, snapshot);
+    this.#latest.set(stream.name, digest);
+  }
+}

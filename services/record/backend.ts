@@ -1,0 +1,96 @@
+import type { Claims } from "../../model/events.ts";
+import { Problem } from "../../model/problem.ts";
+import type { Core } from "../core.ts";
+import type { LockRow, Timeline } from "../history/timeline.ts";
+import { digestDocument, hashDocument } from "../log/document-codec.ts";
+import type { Draft } from "../log/draft.ts";
+import { newDeploymentId, type ParsedState, StateWriter } from "./state-writer.ts";
+import { StepRecorder } from "./steps.ts";
+
+export interface StateWrite {
+  stack: string;
+  actor: string;
+  bytes: Buffer;
+  lockId?: string | undefined;
+  /** Says why the bytes are not what the client sent, if they are not. It runs while they are being hashed. */
+  fault?: () => string | undefined;
+}
+
+export async function readCurrentState(core: Core, stack: string): Promise<Buffer | undefined> {
+  await core.log.transport.catchUp(stack);
+  const stream = core.history.store.stream(stack);
+  const state = stream && core.history.timeline(stream).state();
+  return state && core.history.snapshots.bytes(stream, state);
+}
+
+/**
+ * Makes a state the stack's current one. The change has already happened when a tool writes, so any valid state from
+ * the lock's holder is accepted, whatever its serial and lineage. A refused body is kept for recovery.
+ */
+export async function writeState(core: Core, { stack, actor, bytes, lockId, fault }: StateWrite): Promise<void> {
+  if (bytes.length === 0) throw new Problem("invalid", "the state was refused: it is empty");
+  const hashing = hashDocument(bytes);
+  const corruption = fault?.();
+  const hash = await hashing;
+
+  const refusal = await core.log.write(stack, actor, (draft) => {
+    const timeline = core.history.timeline(draft.stream);
+    const current = timeline.state();
+    const digest = digestDocument(draft.stream.key, hash);
+    // A retry, after a reply that was lost.
+    if (current?.digest === digest) return undefined;
+    const writer = new StateWriter(core.history, draft, current);
+    let state: ParsedState;
+    try {
+      if (corruption) throw new Problem("invalid", corruption);
+      state = writer.parse(bytes, hash);
+      checkLock(timeline.lastLock(), lockId);
+    } catch (error) {
+      if (!(error instanceof Problem)) throw error;
+      return keepRefused(timeline, draft, { bytes, digest }, error);
+    }
+    const lock = timeline.lock();
+    const deployment = deploymentUnder(timeline, draft, lock);
+    new StepRecorder(core.db, draft, deployment).state(writer.changes(state, timeline.deployment(deployment)?.intent));
+    writer.write(state, { deployment });
+    if (!lock) draft.add({ type: "deployment.finished", deployment, data: { outcome: "recorded" } });
+    return undefined;
+  });
+  if (refusal) throw refusal;
+}
+
+function checkLock(last: LockRow | undefined, lockId: string | undefined): void {
+  if (last?.held && last.id !== lockId) throw new Problem("conflict", `the stack is locked by ${last.actor}`);
+  // A writer whose lock was broken is still safe, until someone else has taken the lock.
+  if (lockId !== undefined && last?.id !== lockId)
+    throw new Problem("conflict", "the writer does not hold the lock that it names");
+}
+
+function deploymentUnder(timeline: Timeline, draft: Draft, lock: LockRow | undefined): string {
+  const begun = lock?.deployment ? timeline.deployment(lock.deployment) : undefined;
+  // It can only go on if its next state would still be the stack's current one.
+  if (begun && begun.position === (timeline.state()?.position ?? 0)) return begun.id;
+  const deployment = newDeploymentId();
+  const claims = Object.fromEntries(
+    Object.entries({ who: lock?.who, operation: lock?.operation }).filter(([, text]) => text),
+  );
+  draft.add({
+    type: "deployment.started",
+    deployment,
+    data: { source: "backend", claims: claims as Claims, lock: lock?.id },
+  });
+  return deployment;
+}
+
+function keepRefused(
+  timeline: Timeline,
+  draft: Draft,
+  { bytes, digest }: { bytes: Buffer; digest: string },
+  cause: Problem,
+): Problem {
+  const kept = timeline.attachmentsWithDigest(digest).find(({ kind }) => kind === "refused")?.version;
+  const data = { reason: cause.message, size: bytes.length };
+  const version = kept ?? draft.add({ type: "state.refused", data, raw: draft.attach(bytes, digest).ref });
+  const recovery = `statetape state ${draft.stream.name} --raw --at v${version}`;
+  return new Problem(cause.kind, `the state was refused: ${cause.message}. It is kept; get it back with: ${recovery}`);
+}

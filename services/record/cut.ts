@@ -1,0 +1,258 @@
+// Cuts a JSON document at its resources. Pieces that equal the previous document's are recognised by comparing bytes,
+// so only what changed is scanned and parsed. Every byte is still validated: as part of a piece that was, once.
+import { MAX_NESTING, parseJson } from "../../model/json.ts";
+import { Problem } from "../../model/problem.ts";
+import type { Attributes } from "../../model/value.ts";
+import type { Match } from "../log/document-codec.ts";
+
+/** Checks an item, and keeps only what names it. */
+export type Outliner = (item: Attributes) => Attributes;
+
+/** The members to descend into. Each is an object or a list of objects, down to the list or map of items. */
+export interface Shape {
+  [member: string]: Shape | Outliner;
+}
+
+/** A JSON object in the document. Pieces are immutable, and shared by the documents that have the same bytes. */
+export interface Piece {
+  length: number;
+  isItem: boolean;
+  /** An item's outline, or a container's members, where those that were descended into are left empty. */
+  outline: Attributes;
+  children: Child[];
+}
+
+export interface Child {
+  piece: Piece;
+  /** From the start of its parent. */
+  offset: number;
+  /** The parent's member that holds it, and its key if that member is a map of items. */
+  member: string;
+  key?: string | undefined;
+}
+
+export interface Cut {
+  bytes: Buffer;
+  root: Piece;
+  rootOffset: number;
+}
+
+interface Hint {
+  piece: Piece;
+  at: number;
+}
+
+const [QUOTE, BACKSLASH, COMMA, COLON] = [0x22, 0x5c, 0x2c, 0x3a];
+const [OPEN_OBJECT, CLOSE_OBJECT, OPEN_LIST, CLOSE_LIST] = [0x7b, 0x7d, 0x5b, 0x5d];
+const NAMING_MEMBERS = ["module", "mode", "type", "name", "path", "index_key", "deposed", "urn", "delete"];
+
+/** Also returns the runs of bytes that the document shares with `previous`. */
+export function cut(bytes: Buffer, shape: Shape, previous?: Cut): Cut & { matches: Match[] } {
+  const cutter = new Cutter(bytes, previous?.bytes ?? bytes);
+  const hasByteOrderMark = bytes[0] === 0xef && bytes[1] === 0xbb && bytes[2] === 0xbf;
+  const start = cutter.skipSpace(hasByteOrderMark ? 3 : 0);
+  if (start === bytes.length) throw new Problem("invalid", "it is empty");
+  if (bytes[start] !== OPEN_OBJECT) throw new Problem("invalid", "it is not a JSON object in UTF-8");
+  const root = cutter.container(start, shape, previous && { piece: previous.root, at: previous.rootOffset });
+  if (cutter.skipSpace(start + root.length) < bytes.length)
+    throw new Problem("invalid", "there is text after its JSON");
+  return { bytes, root, rootOffset: start, matches: cutter.matches };
+}
+
+class Cutter {
+  readonly matches: Match[] = [];
+
+  constructor(
+    private readonly bytes: Buffer,
+    private readonly base: Buffer,
+  ) {}
+
+  /** Finds where an object's members lie. Parsing what is left of it afterwards checks the punctuation. */
+  container(start: number, shape: Shape, hint: Hint | undefined): Piece {
+    const { bytes } = this;
+    const siblings = new Siblings(hint);
+    const descended = new Set<string>();
+    let [rest, restFrom, at] = ["", start, this.skipSpace(start + 1)];
+    while (bytes[at] !== CLOSE_OBJECT) {
+      const [member, valueAt] = this.#memberName(at);
+      if (descended.has(member)) throw new Problem("invalid", `it has "${member}" twice`);
+      const inner = Object.hasOwn(shape, member) ? shape[member] : undefined;
+      if (inner && (bytes[valueAt] === OPEN_LIST || bytes[valueAt] === OPEN_OBJECT)) {
+        descended.add(member);
+        rest += bytes.toString("utf8", restFrom, valueAt) + (bytes[valueAt] === OPEN_LIST ? "[]" : "{}");
+        at = restFrom = this.#descend(valueAt, inner, siblings, { member, parentAt: start });
+      } else at = this.#skipValue(valueAt);
+      at = this.skipSpace(at);
+      if (bytes[at] === COMMA) at = this.skipSpace(at + 1);
+    }
+    const outline = parseJson(rest + bytes.toString("utf8", restFrom, at + 1)) as Attributes;
+    return { length: at + 1 - start, isItem: false, outline, children: siblings.found };
+  }
+
+  skipSpace(from: number): number {
+    let at = from;
+    for (let byte = this.bytes[at]; byte === 0x20 || byte === 0x0a || byte === 0x0d || byte === 0x09; ) {
+      byte = this.bytes[++at];
+    }
+    return at;
+  }
+
+  #descend(
+    open: number,
+    inner: Shape | Outliner,
+    siblings: Siblings,
+    where: { member: string; parentAt: number },
+  ): number {
+    const { bytes } = this;
+    const add = (at: number, key?: string): number => {
+      if (bytes[at] !== OPEN_OBJECT)
+        throw this.#unexpected(at, `"${where.member}" holds something that is not an object`);
+      const piece = this.#child(at, inner, siblings, where.member, key);
+      siblings.found.push({ piece, offset: at - where.parentAt, member: where.member, key });
+      return at + piece.length;
+    };
+    const isMap = bytes[open] === OPEN_OBJECT;
+    if (isMap && typeof inner !== "function") return add(open);
+
+    const close = isMap ? CLOSE_OBJECT : CLOSE_LIST;
+    let at = this.skipSpace(open + 1);
+    if (bytes[at] === close) return at + 1;
+    for (;;) {
+      const [key, valueAt] = isMap ? this.#memberName(at) : [undefined, at];
+      at = this.skipSpace(add(valueAt, key));
+      if (bytes[at] === close) return at + 1;
+      if (bytes[at] !== COMMA) throw this.#unexpected(at);
+      at = this.skipSpace(at + 1);
+    }
+  }
+
+  #child(at: number, inner: Shape | Outliner, siblings: Siblings, member: string, key: string | undefined): Piece {
+    const expected = siblings.expected(member);
+    if (expected && this.#holds(at, expected)) {
+      siblings.next++;
+      return this.#reuse(at, expected);
+    }
+    const [matchCount, lastLength] = [this.matches.length, this.matches.at(-1)?.length];
+    const piece = typeof inner === "function" ? this.#item(at, inner) : this.container(at, inner, expected);
+    const former = siblings.resumeAfter({ piece, member, key });
+    if (former === undefined || former.piece === expected?.piece || !this.#holds(at, former)) return piece;
+    // It only moved, so one match replaces any that were found inside it.
+    this.matches.length = matchCount;
+    if (lastLength !== undefined) this.matches.at(-1)!.length = lastLength;
+    return this.#reuse(at, former);
+  }
+
+  #item(at: number, outliner: Outliner): Piece {
+    const end = this.#skipValue(at);
+    return {
+      length: end - at,
+      isItem: true,
+      outline: outliner(parseJson(this.bytes.toString("utf8", at, end)) as Attributes),
+      children: [],
+    };
+  }
+
+  #holds(at: number, { piece: { length }, at: baseAt }: Hint): boolean {
+    return (
+      this.bytes[at + length - 1] === CLOSE_OBJECT &&
+      this.bytes.compare(this.base, baseAt, baseAt + length, at, at + length) === 0
+    );
+  }
+
+  #reuse(offset: number, { piece, at: baseOffset }: Hint): Piece {
+    const last = this.matches.at(-1);
+    if (last && baseOffset - last.baseOffset === offset - last.offset && this.#sameUpTo(last, offset)) {
+      last.length = offset + piece.length - last.offset;
+    } else this.matches.push({ offset, baseOffset, length: piece.length });
+    return piece;
+  }
+
+  #sameUpTo({ offset, baseOffset, length }: Match, end: number): boolean {
+    for (let i = length; i < end - offset; i++) if (this.bytes[offset + i] !== this.base[baseOffset + i]) return false;
+    return true;
+  }
+
+  #memberName(at: number): [name: string, valueAt: number] {
+    if (this.bytes[at] !== QUOTE) throw this.#unexpected(at);
+    const end = this.#skipString(at);
+    const colon = this.skipSpace(end);
+    if (this.bytes[colon] !== COLON) throw this.#unexpected(colon);
+    return [parseJson(this.bytes.toString("utf8", at, end)) as string, this.skipSpace(colon + 1)];
+  }
+
+  #skipValue(start: number): number {
+    const { bytes } = this;
+    for (let at = start, depth = 0; at < bytes.length; ) {
+      const byte = bytes[at]!;
+      if (byte === QUOTE) at = this.#skipString(at);
+      else if (byte === OPEN_OBJECT || byte === OPEN_LIST) {
+        if (++depth > MAX_NESTING)
+          throw new Problem("invalid", `values are nested more than ${MAX_NESTING} levels deep`);
+        at++;
+      } else if (byte === CLOSE_OBJECT || byte === CLOSE_LIST) {
+        if (depth === 0) return at;
+        if (--depth === 0) return at + 1;
+        at++;
+      } else if (byte === COMMA && depth === 0) return at;
+      else at++;
+    }
+    throw this.#unexpected(bytes.length);
+  }
+
+  #skipString(start: number): number {
+    const { bytes } = this;
+    for (let at = start + 1; at < bytes.length; at++) {
+      const byte = bytes[at];
+      if (byte === QUOTE) return at + 1;
+      if (byte === BACKSLASH) at++;
+    }
+    throw this.#unexpected(bytes.length);
+  }
+
+  #unexpected(at: number, cause = `it is not valid JSON, at byte ${at}`): Problem {
+    return new Problem("invalid", at >= this.bytes.length ? "the JSON is cut off" : cause);
+  }
+}
+
+/** The children of a container, beside those of its earlier version, which predict them. */
+class Siblings {
+  readonly found: Child[] = [];
+  next = 0;
+  #indexByName: Map<string, number> | undefined;
+
+  constructor(private readonly hint: Hint | undefined) {}
+
+  expected(member: string): Hint | undefined {
+    const child = this.hint?.piece.children[this.next];
+    return child?.member === member ? { piece: child.piece, at: this.hint!.at + child.offset } : undefined;
+  }
+
+  /** Finds a child's earlier version, and goes on predicting from there. */
+  resumeAfter(child: Omit<Child, "offset">): Hint | undefined {
+    const children = this.hint?.piece.children;
+    if (!children) return undefined;
+    const name = nameOf(child);
+    const predicted = children[this.next];
+    if (!predicted || nameOf(predicted) !== name) {
+      this.#indexByName ??= new Map(children.map((earlier, index) => [nameOf(earlier), index]));
+      const index = this.#indexByName.get(name);
+      if (index === undefined) return undefined;
+      this.next = index;
+    }
+    const former = this.expected(child.member);
+    this.next++;
+    return former;
+  }
+}
+
+const names = new WeakMap<Piece, string>();
+
+function nameOf({ piece, member, key }: Omit<Child, "offset">): string {
+  if (key !== undefined) return `${member} ${key}`;
+  let name = names.get(piece);
+  if (name === undefined) {
+    name = JSON.stringify([member, ...NAMING_MEMBERS.map((naming) => piece.outline[naming])]);
+    names.set(piece, name);
+  }
+  return name;
+}

@@ -1,0 +1,74 @@
+import type { Client } from "../../api/client.ts";
+import type { PendingRun } from "./run.ts";
+
+/** A bundle is one commit. These bound its memory, and how long the server is busy with it. */
+const BUNDLE_BYTES = 12 * 1024 * 1024;
+const BUNDLE_RUNS = 100;
+
+export interface Sent {
+  deployments: number;
+  files: number;
+}
+
+/** Sends ordered runs in bundles. If it is interrupted, sending them again adds what is missing. */
+export async function sendRuns(
+  client: Client,
+  stack: string,
+  runs: Iterable<PendingRun> | AsyncIterable<PendingRun>,
+  onProgress: (runsSent: number) => void = () => {},
+): Promise<Sent> {
+  const sent: Sent = { deployments: 0, files: 0 };
+  let after: string | undefined;
+  let count = 0;
+  for await (const bundle of inBundles(runs)) {
+    const result = await client.call("POST /stacks/{stack}/imports", {
+      params: { stack },
+      query: { after },
+      bytes: encodeBundle(bundle),
+    });
+    sent.deployments += result.deployments;
+    sent.files += result.files;
+    after = result.last;
+    count += bundle.length;
+    onProgress(count);
+  }
+  return sent;
+}
+
+function sizeOf({ files }: PendingRun): number {
+  return files.reduce((sum, file) => sum + file.size, 0);
+}
+
+async function* inBundles(runs: Iterable<PendingRun> | AsyncIterable<PendingRun>): AsyncGenerator<PendingRun[]> {
+  let [bundle, bytes]: [PendingRun[], number] = [[], 0];
+  for await (const run of runs) {
+    if (bundle.length > 0 && (bytes + sizeOf(run) > BUNDLE_BYTES || bundle.length === BUNDLE_RUNS)) {
+      yield bundle;
+      [bundle, bytes] = [[], 0];
+    }
+    bundle.push(run);
+    bytes += sizeOf(run);
+  }
+  if (bundle.length > 0) yield bundle;
+}
+
+function encodeBundle(runs: PendingRun[]): Buffer {
+  const manifest = runs.map(({ files, started, finished, approximate, claims, outcome }) => {
+    return {
+      files: files.map(({ name, kind, size }) => ({ name, kind, size })),
+      started,
+      finished,
+      approximate,
+      claims,
+      outcome,
+    };
+  });
+  const line = Buffer.from(`${JSON.stringify(manifest)}\n`);
+  const body = Buffer.allocUnsafe(runs.reduce((sum, run) => sum + sizeOf(run), line.length));
+  let at = line.copy(body);
+  for (const file of runs.flatMap((run) => run.files)) {
+    file.readInto(body.subarray(at, at + file.size));
+    at += file.size;
+  }
+  return body;
+}

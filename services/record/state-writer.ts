@@ -1,0 +1,81 @@
+import { randomBytes } from "node:crypto";
+import { type Intent, isMaterial, pairChanges } from "../../model/changes.ts";
+import type { Change, ResourceName } from "../../model/resource.ts";
+import type { History } from "../history/history.ts";
+import type { StateRow } from "../history/timeline.ts";
+import { digestDocument, type Match, type Stored } from "../log/document-codec.ts";
+import type { Draft } from "../log/draft.ts";
+import { Snapshot } from "./snapshot.ts";
+
+export function newDeploymentId(): string {
+  return randomBytes(8).toString("hex");
+}
+
+export interface ParsedState {
+  snapshot: Snapshot;
+  digest: string;
+  matches: Match[];
+}
+
+export interface Write {
+  deployment: string;
+  time?: number | undefined;
+  restores?: number | undefined;
+}
+
+/** Adds states to a draft, each as its changes from the one before. */
+export class StateWriter {
+  #tip: { snapshot: Snapshot; stored: Stored } | undefined;
+  /** The last state that was not encrypted. */
+  #readable: Snapshot | undefined;
+
+  /** `after` is the state that the next one follows in the timeline. */
+  constructor(
+    private readonly history: History,
+    private readonly draft: Draft,
+    after: StateRow | undefined,
+  ) {
+    if (!after) return;
+    const { stream } = draft;
+    const ref = { commit: after.commit, part: after.part, digest: after.digest };
+    this.#tip = {
+      snapshot: history.snapshots.get(stream, ref),
+      stored: { ref, chain: history.documents.open(stream, ref).chain },
+    };
+    const readable = after.resources === null ? history.timeline(stream).readableState(after.position) : after;
+    this.#readable = readable && history.snapshots.get(stream, readable);
+  }
+
+  get previous(): Snapshot | undefined {
+    return this.#tip?.snapshot;
+  }
+
+  /** Throws if the bytes are not a valid state. `hash` is from `hashDocument`. */
+  parse(bytes: Buffer, hash: string): ParsedState {
+    return { ...Snapshot.parse(bytes, this.previous), digest: digestDocument(this.draft.stream.key, hash) };
+  }
+
+  /** What a state changes. Ask before writing it. */
+  changes({ snapshot }: ParsedState, intent?: Intent): Change<ResourceName>[] {
+    if (snapshot.header.opaque) return [];
+    if (!this.#readable)
+      return Array.from(snapshot.entries.values(), ({ name }) => ({ action: "create", after: name }));
+    const { before, after } = snapshot.changedSince(this.#readable);
+    return pairChanges(before, after, intent).filter(isMaterial);
+  }
+
+  /** Returns the version of the event. */
+  write({ snapshot, digest, matches }: ParsedState, { deployment, time, restores }: Write): number {
+    const { bytes, header, format } = snapshot;
+    const tip = this.#tip;
+    const stored = this.draft.attach(bytes, digest, tip && { ...tip.stored, bytes: tip.snapshot.bytes, matches });
+    const { serial, lineage, opaque } = header;
+    const previousLineage = tip?.snapshot.header.lineage === lineage ? undefined : tip?.snapshot.header.lineage;
+    const resources = opaque ? undefined : snapshot.count;
+    const data = { format: format.name, size: bytes.length, serial, lineage, resources, previousLineage, restores };
+    this.history.snapshots.keep(this.draft.stream, digest, snapshot);
+    this.#tip = { snapshot, stored };
+    if (!opaque) this.#readable = snapshot;
+    return this.draft.add({ type: "state.written", deployment, time, data, raw: stored.ref });
+  }
+}

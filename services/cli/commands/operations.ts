@@ -1,0 +1,50 @@
+import type { AddCommands } from "../program.ts";
+import { plural, printable } from "../text.ts";
+
+export const addOperationsCommands: AddCommands = (program, cli) => {
+  program
+    .command("restore <stack>")
+    .description("make an earlier or refused state the current one, as a new deployment")
+    .requiredOption("--at <point>", "a deployment's number, v and an event's version, or a time")
+    .action(async (stack, { at }) => {
+      const client = await cli.client();
+      const result = await client.call("POST /stacks/{stack}/restore", { params: { stack }, body: { at } });
+      cli.print(
+        result,
+        ({ deployment, restores }) =>
+          `Restored v${restores} as deployment ${deployment}. Your infrastructure has not changed.`,
+      );
+    });
+
+  program
+    .command("unlock <stack>")
+    .description("break a stack's lock")
+    .action(async (stack) => {
+      const client = await cli.client();
+      const result = await client.call("DELETE /stacks/{stack}/lock", { params: { stack } });
+      cli.print(result, ({ holder }) => (holder ? `Broke the lock of ${holder}.` : `${stack} was not locked.`));
+    });
+
+  program
+    .command("verify")
+    .description("check the log's hash chains")
+    .action(async () => {
+      const result = await (await cli.client()).call("POST /verify");
+      cli.print(result, ({ ok, streams, commits, damage }) =>
+        ok
+          ? `The log is intact: ${plural(commits, "commit")} in ${plural(streams, "stream")}.`
+          : damage.map(({ stream, version, reason }) =>
+              printable(`${stream}: commit v${version} is damaged: ${reason}.`),
+            ),
+      );
+      if (!result.ok) process.exitCode = 1;
+    });
+
+  program
+    .command("rebuild")
+    .description("make every projection again from the log alone")
+    .action(async () => {
+      const result = await (await cli.client()).call("POST /rebuild");
+      cli.print(result, ({ streams }) => `Rebuilt the projections of ${plural(streams, "stream")}.`);
+    });
+};

@@ -1,0 +1,88 @@
+import { userInfo } from "node:os";
+import { stringifyJson } from "../../model/json.ts";
+import type { Client } from "../api/client.ts";
+import type { Core } from "../core.ts";
+import { printable } from "./text.ts";
+
+export interface GlobalOptions {
+  data: string;
+  server?: string | undefined;
+  config?: string | undefined;
+  json?: boolean | undefined;
+}
+
+/** The exit status for open drift and failing findings. */
+export const EXIT_FINDINGS = 2;
+
+/** One run of the CLI: its options, its way to the app, and its output. */
+export class Invocation {
+  hasPrinted = false;
+  #core: Promise<Core> | undefined;
+  #client: Promise<Client> | undefined;
+
+  constructor(private readonly readOptions: () => GlobalOptions) {}
+
+  get options(): GlobalOptions {
+    return this.readOptions();
+  }
+
+  /** The app: over the network with `--server`, and in this process otherwise. */
+  client(): Promise<Client> {
+    this.#client ??= this.#connect();
+    return this.#client;
+  }
+
+  /** The data folder itself, for the few commands that cannot go through the API. */
+  core(): Promise<Core> {
+    const { data, config } = this.options;
+    this.#core ??= import("../core.ts").then(({ Core }) => Core.open({ data, config: config || undefined }));
+    return this.#core;
+  }
+
+  /** Prints a command's result: as JSON with `--json`, and otherwise as the lines that `render` gives. */
+  print<T>(result: T, render: (result: T) => string | string[]): void {
+    const text = this.options.json ? stringifyJson(result) : [render(result)].flat().join("\n");
+    this.write(text === "" ? text : `${text}\n`);
+  }
+
+  write(output: string | Uint8Array): void {
+    this.hasPrinted = true;
+    process.stdout.write(output);
+  }
+
+  /** A line for the person, kept out of the result. */
+  note(message: string): void {
+    process.stderr.write(`${printable(message)}\n`);
+  }
+
+  /** Rewrites one line on a terminal. Call it with no message to clear the line. */
+  progress(message = ""): void {
+    if (process.stderr.isTTY)
+      process.stderr.write(`\r${printable(message).slice(0, process.stderr.columns - 1)}\x1b[K`);
+  }
+
+  async close(): Promise<void> {
+    await (await this.#core?.catch(() => undefined))?.close();
+  }
+
+  async #connect(): Promise<Client> {
+    const { server } = this.options;
+    if (server === undefined) {
+      const [{ localClient }, core] = await Promise.all([import("../api/local-client.ts"), this.core()]);
+      return localClient(core, { name: localActor(), role: "admin" });
+    }
+    const { remoteClient } = await import("../api/client.ts");
+    const token = process.env.STATETAPE_TOKEN?.trim();
+    return remoteClient(server, token ? { authorization: `Bearer ${token}` } : {});
+  }
+}
+
+/** No token's name has a colon, so nobody can pose as this. */
+export function localActor(): string {
+  try {
+    return `local:${userInfo().username}`;
+  } catch {
+    // A container can run under a user id that has no name.
+    return `local:${process.getuid?.()}`;
+  }
+}

@@ -1,0 +1,117 @@
+import { resolve } from "node:path";
+import { Problem } from "../model/problem.ts";
+import type { Stop } from "./area.ts";
+import { allAreas, allFolds } from "./areas.ts";
+import { Config } from "./config.ts";
+import { History } from "./history/history.ts";
+import { SYSTEM } from "./log/commit.ts";
+import { type Database, FORMAT, openDatabase, writing } from "./log/database.ts";
+import { Log } from "./log/log.ts";
+import { loadMasterKey } from "./log/master-key.ts";
+import { streams } from "./log/tables.ts";
+import { embeddedTransport } from "./log/transport.ts";
+import { describeFailure, logLine } from "./server-log.ts";
+
+export interface CoreOptions {
+  /** The data folder. */
+  data: string;
+  /** The configuration file. */
+  config?: string | undefined;
+  env?: NodeJS.ProcessEnv;
+  clock?: () => number;
+}
+
+/** The actor of what statetape does by itself. No token can have this name. */
+export const SELF = "system:statetape";
+
+/** One open data folder, and everything that works on it. */
+export class Core {
+  /** Aborted when shutdown begins, so that feeds and other endless work can end. */
+  readonly stopping = new AbortController();
+  readonly #services = new Map<unknown, unknown>();
+  readonly #stops: Stop[] = [];
+  readonly #pending = new Set<Promise<unknown>>();
+
+  private constructor(
+    readonly folder: string,
+    readonly config: Config,
+    readonly history: History,
+    readonly log: Log,
+    readonly env: NodeJS.ProcessEnv,
+  ) {}
+
+  static async open({ data, config: file, env = process.env, clock = Date.now }: CoreOptions): Promise<Core> {
+    const config = await Config.load(file, allAreas());
+    const folder = resolve(data);
+    const db = openDatabase(folder);
+    try {
+      const isNew = (): boolean => db.select({ id: streams.id }).from(streams).limit(1).get() === undefined;
+      const load = (): Buffer => loadMasterKey(folder, env, { generate: isNew() });
+      const history = new History(db, isNew() ? writing(db, load) : load(), allFolds());
+      checkKey(history, folder);
+      history.upgrade();
+      const log = new Log(history.store, embeddedTransport(history.store), clock);
+      await log.write(SYSTEM, SELF, (draft) => {
+        if (draft.stream.version === 0) draft.add({ type: "log.created", data: { format: FORMAT } });
+      });
+      return new Core(folder, config, history, log, env);
+    } catch (error) {
+      db.$client.close();
+      throw error;
+    }
+  }
+
+  get db(): Database {
+    return this.history.db;
+  }
+
+  now(): number {
+    return this.log.clock();
+  }
+
+  /** The one instance of a service (a pool, a cache) that `create` makes for this core. */
+  use<T>(create: (core: Core) => T): T {
+    if (!this.#services.has(create)) this.#services.set(create, create(this));
+    return this.#services.get(create) as T;
+  }
+
+  onClose(stop: Stop): void {
+    this.#stops.push(stop);
+  }
+
+  /** Work that nobody awaits. Its failure is logged, and `close` waits for it. */
+  background(what: string, work: Promise<unknown>): void {
+    const watched = work
+      .catch((error) => logLine(`${what} failed: ${describeFailure(error)}`))
+      .finally(() => this.#pending.delete(watched));
+    this.#pending.add(watched);
+  }
+
+  async startJobs(): Promise<void> {
+    for (const job of allAreas().flatMap((area) => area.jobs ?? [])) this.onClose(await job(this));
+  }
+
+  async close(): Promise<void> {
+    this.stopping.abort();
+    // Work in the background can start a service, which then has to be stopped too.
+    while (this.#stops.length > 0 || this.#pending.size > 0) {
+      for (let stop = this.#stops.pop(); stop; stop = this.#stops.pop()) await stop();
+      await Promise.all(this.#pending);
+    }
+    await this.log.close();
+    this.db.$client.close();
+  }
+}
+
+/** Opens the data folder again in a worker thread, for reading history. */
+export function openHistory({ folder, masterKey }: { folder: string; masterKey: Uint8Array }): History {
+  return new History(openDatabase(folder), Buffer.from(masterKey), allFolds());
+}
+
+function checkKey(history: History, folder: string): void {
+  try {
+    history.store.stream(SYSTEM);
+  } catch {
+    throw new Problem("invalid", `the master key is wrong: it is not the key that the log in ${folder} is sealed with`);
+  }
+}

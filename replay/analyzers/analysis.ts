@@ -1,0 +1,39 @@
+// What an analyzer found, in the terms of every other policy.
+import { z } from "zod";
+
+export const ANALYZER_KINDS = ["rego", "schema", "cue", "program", "pulumi"] as const;
+export type AnalyzerKind = (typeof ANALYZER_KINDS)[number];
+
+export const analyzedPolicy = z.object({
+  name: z.string().min(1).max(300),
+  kind: z.enum(ANALYZER_KINDS),
+  hash: z.string().max(64).describe("Of the analyzer's files"),
+  description: z.string().optional(),
+  severity: z.enum(["low", "medium", "high", "critical"]),
+  level: z.enum(["advisory", "mandatory"]),
+});
+export type AnalyzedPolicy = z.infer<typeof analyzedPolicy>;
+
+const finding = z.object({
+  address: z.string().describe("Empty if the finding is about the whole stack"),
+  verdict: z.enum(["fail", "unknown", "error"]),
+  message: z.string(),
+});
+
+const result = {
+  policy: analyzedPolicy,
+  matched: z.number().describe("How many resources it was given"),
+  notes: z.array(z.string()).describe("What the user must be told, such as that the input's shape cannot match"),
+};
+
+/** One policy over one stack's history. `from` and `to` are deployments, both included. */
+export const historyAnalysis = z.object({
+  ...result,
+  stack: z.string(),
+  findings: z.array(finding.extend({ from: z.number().int(), to: z.number().int() })),
+});
+export type HistoryAnalysis = z.infer<typeof historyAnalysis>;
+
+/** One policy over a plan. */
+export const planAnalysis = z.object({ ...result, findings: z.array(finding.extend({ introduced: z.boolean() })) });
+export type PlanAnalysis = z.infer<typeof planAnalysis>;

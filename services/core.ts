@@ -28,6 +28,8 @@ export const SELF = "system:statetape";
 export class Core {
   /** Aborted when shutdown begins, so that feeds and other endless work can end. */
   readonly stopping = new AbortController();
+  /** Each is called when this node takes over work from another, which may have missed some. */
+  readonly takeovers = new Set<() => void>();
   readonly #services = new Map<unknown, unknown>();
   readonly #stops: Stop[] = [];
   readonly #pending = new Set<Promise<unknown>>();
@@ -67,6 +69,14 @@ export class Core {
 
   now(): number {
     return this.log.clock();
+  }
+
+  /**
+   * Whether the scheduled work with this key (a stack's name, say) falls to this node. It can change at any moment,
+   * and two nodes can briefly both think so: claim the work in the log before doing it.
+   */
+  owns(key: string): boolean {
+    return this.log.transport.owns(key);
   }
 
   /** The one instance of a service (a pool, a cache) that `create` makes for this core. */

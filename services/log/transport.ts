@@ -5,8 +5,10 @@ import type { Store } from "./store.ts";
 export interface Transport {
   /** Resolves true once the commit is durable and folded here, or false if another took its place. */
   append(commit: Commit): Promise<boolean>;
-  /** Resolves once this node has folded everything that was acknowledged on the stream before the call. */
-  catchUp(stream: string): Promise<void>;
+  /** Resolves once this node has folded all that was acknowledged before the call: on these streams, or on all. */
+  catchUp(...streams: string[]): Promise<void>;
+  /** Whether the scheduled work with this key falls to this node. */
+  owns(key: string): boolean;
   close(): Promise<void>;
 }
 
@@ -15,6 +17,7 @@ export function embeddedTransport(store: Store): Transport {
   return {
     append: async (commit) => store.accept(commit),
     catchUp: async () => {},
+    owns: () => true,
     close: async () => {},
   };
 }

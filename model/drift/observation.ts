@@ -1,0 +1,54 @@
+import type { PathPattern } from "../path.ts";
+import type { Plan } from "../plan.ts";
+import { keyOf, type RawResource } from "../resource.ts";
+
+/** One look at a stack's real resources, whoever took it. Values are in clear. */
+export interface Observation {
+  /** Milliseconds since the epoch, where a file says when it was made. */
+  time?: number | undefined;
+  /** Every resource as the state had it, whether it was read or not. */
+  stored: RawResource[];
+  /** Those that were read and may differ. Any other that is not `unchecked` was found as it is stored. */
+  readings: Reading[];
+  unchecked: Unchecked[];
+  /** Why the look ended early. The readings still count, but the lack of one proves nothing. */
+  failure?: string | undefined;
+}
+
+export interface Reading {
+  stored: RawResource;
+  /** Missing if the resource is gone. */
+  observed?: RawResource | undefined;
+  /** The lists that the provider's schema declares to be sets. */
+  sets?: PathPattern[] | undefined;
+}
+
+export interface Unchecked {
+  address: string;
+  reason: string;
+}
+
+export function isCheckable({ mode, deposed }: RawResource): boolean {
+  return mode === "managed" && deposed === undefined;
+}
+
+/** What a plan saw when it refreshed. */
+export function observationOfPlan(plan: Plan): Observation {
+  const readings = plan.drift.flatMap(({ address, before, after }): Reading[] =>
+    // A pure move is listed as drift too, with the old address on its stored side.
+    before && isCheckable(before) ? [{ stored: { ...before, address }, observed: after }] : [],
+  );
+  const stored = new Map([...plan.prior, ...readings.map((each) => each.stored)].map((each) => [keyOf(each), each]));
+  // A plan lists every resource that it considered, changed or not, so one that is missing was not a target.
+  const considered = new Set([...plan.changes, ...plan.drift].map(({ address }) => address));
+  const skipped = plan.refreshOnly
+    ? []
+    : plan.prior.filter((each) => isCheckable(each) && !considered.has(each.address));
+  return {
+    time: plan.time,
+    stored: [...stored.values()],
+    readings,
+    unchecked: skipped.map(({ address }) => ({ address, reason: "the plan did not cover it" })),
+    failure: plan.errored ? "the plan stopped at an error" : undefined,
+  };
+}

@@ -8,18 +8,30 @@ import type { Match } from "../log/document-codec.ts";
 /** Checks an item, and keeps only what names it. */
 export type Outliner = (item: Attributes) => Attributes;
 
-/** The members to descend into. Each is an object or a list of objects, down to the list or map of items. */
-export interface Shape {
-  [member: string]: Shape | Outliner;
+/** How to read a list of items. */
+export interface Items extends Outliner {
+  /** Each match ends with a string, captured without its quotes, that changes at every write and means nothing by it. */
+  noise?: RegExp;
+  /** Items come in another order at each write, and start with the member that names them. */
+  reordered?: boolean;
 }
 
-/** A JSON object in the document. Pieces are immutable, and shared by the documents that have the same bytes. */
+/** The members to descend into. Each is an object or a list of objects, down to the list or map of items. */
+export interface Shape {
+  [member: string]: Shape | Items;
+}
+
+/** A JSON object in the document. Pieces are immutable, and shared by the documents that have the same bytes, noise aside. */
 export interface Piece {
   length: number;
   isItem: boolean;
   /** An item's outline, or a container's members, where those that were descended into are left empty. */
   outline: Attributes;
   children: Child[];
+  /** Where each run of noise starts and ends, from the start of the piece. */
+  noise?: [number, number][] | undefined;
+  /** The text of its first member, if that names it. */
+  head?: string | undefined;
 }
 
 export interface Child {
@@ -44,7 +56,7 @@ interface Hint {
 
 const [QUOTE, BACKSLASH, COMMA, COLON] = [0x22, 0x5c, 0x2c, 0x3a];
 const [OPEN_OBJECT, CLOSE_OBJECT, OPEN_LIST, CLOSE_LIST] = [0x7b, 0x7d, 0x5b, 0x5d];
-const NAMING_MEMBERS = ["module", "mode", "type", "name", "path", "index_key", "deposed", "urn", "delete"];
+const NAMING_MEMBERS = ["module", "mode", "type", "name", "path", "index_key", "deposed"];
 
 /** Also returns the runs of bytes that the document shares with `previous`. */
 export function cut(bytes: Buffer, shape: Shape, previous?: Cut): Cut & { matches: Match[] } {
@@ -99,7 +111,7 @@ class Cutter {
 
   #descend(
     open: number,
-    inner: Shape | Outliner,
+    inner: Shape | Items,
     siblings: Siblings,
     where: { member: string; parentAt: number },
   ): number {
@@ -126,12 +138,13 @@ class Cutter {
     }
   }
 
-  #child(at: number, inner: Shape | Outliner, siblings: Siblings, member: string, key: string | undefined): Piece {
+  #child(at: number, inner: Shape | Items, siblings: Siblings, member: string, key: string | undefined): Piece {
     const expected = siblings.expected(member);
     if (expected && this.#holds(at, expected)) {
       siblings.next++;
       return this.#reuse(at, expected);
     }
+    if (typeof inner === "function" && inner.reordered) return this.#reorderedItem(at, inner, siblings, expected);
     const [matchCount, lastLength] = [this.matches.length, this.matches.at(-1)?.length];
     const piece = typeof inner === "function" ? this.#item(at, inner) : this.container(at, inner, expected);
     const former = siblings.resumeAfter({ piece, member, key });
@@ -140,6 +153,46 @@ class Cutter {
     this.matches.length = matchCount;
     if (lastLength !== undefined) this.matches.at(-1)!.length = lastLength;
     return this.#reuse(at, former);
+  }
+
+  /** Finds the item's earlier version by its first member, so that one that only moved or has new noise is not parsed. */
+  #reorderedItem(at: number, items: Items, siblings: Siblings, expected: Hint | undefined): Piece {
+    const head = this.bytes.toString("latin1", at, Math.max(at, this.bytes.indexOf(COMMA, at)));
+    const former = siblings.resumeAt(head, expected);
+    if (former && this.#holds(at, former)) return this.#reuse(at, former);
+    let piece = former?.piece;
+    if (!former || !this.#holdsButForNoise(at, former)) {
+      piece = { ...this.#item(at, items), head };
+      piece.noise = items.noise && findNoise(this.bytes.toString("latin1", at, at + piece.length), items.noise);
+    }
+    if (former) this.#matchEnds(at, piece!.length, former);
+    return piece!;
+  }
+
+  #holdsButForNoise(at: number, { piece: { noise, length }, at: baseAt }: Hint): boolean {
+    if (!noise || at + length > this.bytes.length) return false;
+    const same = (from: number, to: number): boolean =>
+      this.bytes.compare(this.base, baseAt + from, baseAt + to, at + from, at + to) === 0;
+    let from = 0;
+    for (const [start, end] of noise) {
+      if (!same(from, start)) return false;
+      for (let i = at + start; i < at + end; i++) if (!isPlain(this.bytes[i]!)) return false;
+      from = end;
+    }
+    return same(from, length);
+  }
+
+  /** Matching an item's two ends leaves its middle to be compressed against its own earlier version. */
+  #matchEnds(at: number, length: number, { piece, at: baseAt }: Hint): void {
+    const { bytes, base } = this;
+    const most = Math.min(length, piece.length);
+    const [end, baseEnd] = [at + length, baseAt + piece.length];
+    let prefix = 0;
+    while (prefix < most && bytes[at + prefix] === base[baseAt + prefix]) prefix++;
+    let suffix = 0;
+    while (prefix + suffix < most && bytes[end - suffix - 1] === base[baseEnd - suffix - 1]) suffix++;
+    this.#match(at, baseAt, prefix);
+    if (suffix > 0) this.#match(end - suffix, baseEnd - suffix, suffix);
   }
 
   #item(at: number, outliner: Outliner): Piece {
@@ -159,17 +212,19 @@ class Cutter {
     );
   }
 
-  #reuse(offset: number, { piece, at: baseOffset }: Hint): Piece {
-    const last = this.matches.at(-1);
-    if (last && baseOffset - last.baseOffset === offset - last.offset && this.#sameUpTo(last, offset)) {
-      last.length = offset + piece.length - last.offset;
-    } else this.matches.push({ offset, baseOffset, length: piece.length });
+  #reuse(at: number, { piece, at: baseAt }: Hint): Piece {
+    this.#match(at, baseAt, piece.length);
     return piece;
   }
 
-  #sameUpTo({ offset, baseOffset, length }: Match, end: number): boolean {
-    for (let i = length; i < end - offset; i++) if (this.bytes[offset + i] !== this.base[baseOffset + i]) return false;
-    return true;
+  /** A match grows backwards over the punctuation before it, and joins the last match if it continues that. */
+  #match(at: number, baseAt: number, length: number): void {
+    const last = this.matches.at(-1);
+    const gap = last ? at - last.offset - last.length : 0;
+    let back = 0;
+    while (back < gap && this.bytes[at - back - 1] === this.base[baseAt - back - 1]) back++;
+    if (last && back === gap && baseAt - last.baseOffset === at - last.offset) last.length = at + length - last.offset;
+    else this.matches.push({ offset: at - back, baseOffset: baseAt - back, length: length + back });
   }
 
   #memberName(at: number): [name: string, valueAt: number] {
@@ -214,17 +269,45 @@ class Cutter {
   }
 }
 
+function findNoise(text: string, pattern: RegExp): Piece["noise"] {
+  const runs = Array.from(text.matchAll(pattern), ({ 0: match, 1: noise = "", index }): [number, number] => {
+    const end = index + match.length - 1;
+    return [end - noise.length, end];
+  });
+  return runs.length > 0 ? runs : undefined;
+}
+
+/** Whether a byte can stand for itself inside a JSON string. */
+function isPlain(byte: number): boolean {
+  return byte >= 0x20 && byte !== QUOTE && byte !== BACKSLASH;
+}
+
 /** The children of a container, beside those of its earlier version, which predict them. */
 class Siblings {
   readonly found: Child[] = [];
   next = 0;
   #indexByName: Map<string, number> | undefined;
+  #indexByHead: Map<string | undefined, number> | undefined;
 
   constructor(private readonly hint: Hint | undefined) {}
 
   expected(member: string): Hint | undefined {
     const child = this.hint?.piece.children[this.next];
     return child?.member === member ? { piece: child.piece, at: this.hint!.at + child.offset } : undefined;
+  }
+
+  /** Finds the earlier version of the item that starts with `head`, and goes on predicting from there. */
+  resumeAt(head: string, expected: Hint | undefined): Hint | undefined {
+    const children = this.hint?.piece.children;
+    if (!children) return undefined;
+    if (expected?.piece.head !== head) {
+      this.#indexByHead ??= new Map(children.map(({ piece }, index) => [piece.head, index]));
+      const index = this.#indexByHead.get(head);
+      if (index === undefined) return undefined;
+      this.next = index;
+    }
+    const { piece, offset } = children[this.next++]!;
+    return { piece, at: this.hint!.at + offset };
   }
 
   /** Finds a child's earlier version, and goes on predicting from there. */

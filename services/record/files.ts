@@ -4,6 +4,11 @@ import type { Plan } from "../../model/plan.ts";
 import { about, Problem } from "../../model/problem.ts";
 import type { Transcript } from "../../model/transcript.ts";
 import { type Attributes, isObject } from "../../model/value.ts";
+import { isEventLog, readEventLog } from "./pulumi/event-log.ts";
+import { planOf } from "./pulumi/plan.ts";
+import { isPreview, readPreview } from "./pulumi/preview.ts";
+import { transcriptOf } from "./pulumi/transcript.ts";
+import { isPlan } from "./terraform/formats.ts";
 import { readTerraformPlan } from "./terraform/plan.ts";
 import { isTerraformMessage, readTerraformTranscript } from "./terraform/transcript.ts";
 
@@ -20,15 +25,28 @@ export function parseDocument(bytes: Uint8Array): Attributes {
 }
 
 export function readPlan(bytes: Uint8Array): Plan {
-  return readTerraformPlan(parseDocument(bytes));
+  return isEventLog(bytes) ? planOf(readEventLog(bytes)) : readPlanDocument(parseDocument(bytes));
 }
 
-/** Whether a file starts like a stream: one message on each line. */
+export function isPlanDocument(document: Attributes): boolean {
+  return isPlan(document) || isPreview(document);
+}
+
+export function readPlanDocument(document: Attributes): Plan {
+  if (isPreview(document)) return planOf(readPreview(document));
+  if ("deployment" in document || "checkpoint" in document) {
+    throw new Problem("invalid", "it is a state, not a plan; use `pulumi preview --json`");
+  }
+  return readTerraformPlan(document);
+}
+
+/** Whether a file starts like a stream of Terraform's: one message on each line. */
 export function looksLikeTranscript(bytes: Uint8Array): boolean {
   return /^\s*\{[^\n]*"@level"[^\n]*\}\s*(?:\n|$)/.test(utf8.decode(bytes.subarray(0, 2048)));
 }
 
 export function readTranscript(bytes: Uint8Array): Transcript {
+  if (isEventLog(bytes)) return transcriptOf(readEventLog(bytes));
   const messages: Attributes[] = [];
   for (const [index, line] of utf8.decode(bytes).split("\n").entries()) {
     if (line.trim() === "") continue;

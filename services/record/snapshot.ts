@@ -5,15 +5,17 @@ import { type Attributes, equal } from "../../model/value.ts";
 import type { Match } from "../log/document-codec.ts";
 import { type Child, type Cut, cut, type Piece, type Shape } from "./cut.ts";
 import { PULUMI_FORMATS } from "./pulumi/formats.ts";
+import { Repeats } from "./repeats.ts";
 import type { Listed, StateFormat, StateHeader } from "./state-format.ts";
 import { explainNonState, TERRAFORM_FORMATS } from "./terraform/formats.ts";
 
 const FORMATS: StateFormat[] = [...TERRAFORM_FORMATS, ...PULUMI_FORMATS];
 const SHAPE: Shape = Object.assign({}, ...FORMATS.map((format) => format.shape));
+const NO_CONTAINER: Attributes = {};
 
 /** A resource in a snapshot, and where its bytes lie. */
 export interface Entry {
-  /** The same object in two snapshots only if the resource's bytes are the same. */
+  /** The same object in two snapshots only if the resource's bytes are the same, ciphertexts aside. */
   name: Listed & { key: string };
   offset: number;
   length: number;
@@ -33,6 +35,7 @@ export class Snapshot {
   /** By `keyOf`. */
   readonly entries = new Map<string, Entry>();
   readonly #cut: Cut;
+  readonly #repeats = new Repeats();
   #sortedKeys: string[] | undefined;
   #byIdentifier: Map<unknown, Entry[]> | undefined;
 
@@ -85,6 +88,15 @@ export class Snapshot {
     };
   }
 
+  /** Whether both hold the same JSON for each resource, however it is laid out. */
+  hasItemsOf(other: Snapshot): boolean {
+    if (this.entries.size !== other.entries.size) return false;
+    return [...this.entries].every(([key, entry]) => {
+      const twin = other.entries.get(key);
+      return twin !== undefined && equal(this.item(entry), other.item(twin));
+    });
+  }
+
   /** The resources that have a text as their id or ARN. */
   identifiedBy(text: string): RawResource[] {
     if (!this.#byIdentifier) {
@@ -118,12 +130,17 @@ export class Snapshot {
         this.#list(child.piece, offset);
         continue;
       }
-      for (const name of namesIn(child, container.outline, this.format)) {
-        const size = this.entries.size;
-        this.entries.set(name.key, { name, offset, length: child.piece.length });
-        if (this.entries.size === size) throw new Problem("invalid", `it lists ${name.key} twice`);
+      for (const name of namesIn(child, this.format.standalone ? NO_CONTAINER : container.outline, this.format)) {
+        const unique = this.entries.has(name.key) ? this.#repeated(name) : name;
+        this.entries.set(unique.key, { name: unique, offset, length: child.piece.length });
       }
     }
+  }
+
+  #repeated(name: Entry["name"]): Entry["name"] {
+    if (!this.format.standalone) throw new Problem("invalid", `it lists ${name.key} twice`);
+    const renamed = this.#repeats.next(name);
+    return { ...renamed, key: keyOf(renamed) };
   }
 }
 

@@ -8,6 +8,15 @@ export interface Outputs {
   sensitive: Path[];
 }
 
+/** An operation that the tool began, and whose end it never saw. */
+export interface PendingOperation {
+  address: string;
+  action: string;
+}
+
+/** The `deposed` key of a resource whose creation is pending. */
+export const MAY_EXIST = "may-exist";
+
 export interface StateHeader {
   serial?: number | undefined;
   lineage?: string | undefined;
@@ -16,6 +25,7 @@ export interface StateHeader {
   /** Encrypted: it can be stored and ordered, but not looked into. */
   opaque?: boolean | undefined;
   outputs: Outputs;
+  pending?: PendingOperation[] | undefined;
 }
 
 /** A resource that an item holds. */
@@ -30,6 +40,8 @@ export interface StateFormat {
   name: string;
   /** The top-level members that lead to its items. No two formats share one. */
   shape: Shape;
+  /** Each item names itself in full, without its container. Names may then repeat, and are told apart by number. */
+  standalone?: boolean;
   /** Undefined if the document is in some other format. */
   header(root: Piece): StateHeader | undefined;
   /** The resources in an item, from its outline and its container's. */

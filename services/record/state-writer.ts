@@ -6,6 +6,7 @@ import type { StateRow } from "../history/timeline.ts";
 import { digestDocument, type Match, type Stored } from "../log/document-codec.ts";
 import type { Draft } from "../log/draft.ts";
 import { Snapshot } from "./snapshot.ts";
+import { MAY_EXIST } from "./state-format.ts";
 
 export function newDeploymentId(): string {
   return randomBytes(8).toString("hex");
@@ -58,10 +59,14 @@ export class StateWriter {
   /** What a state changes. Ask before writing it. */
   changes({ snapshot }: ParsedState, intent?: Intent): Change<ResourceName>[] {
     if (snapshot.header.opaque) return [];
-    if (!this.#readable)
-      return Array.from(snapshot.entries.values(), ({ name }) => ({ action: "create", after: name }));
+    // Nothing shows whether a pending creation happened, whether its entry comes or goes.
+    const isKnown = ({ deposed }: ResourceName): boolean => !deposed?.startsWith(MAY_EXIST);
+    if (!this.#readable) {
+      const names = Array.from(snapshot.entries.values(), ({ name }) => name);
+      return names.filter(isKnown).map((name) => ({ action: "create", after: name }));
+    }
     const { before, after } = snapshot.changedSince(this.#readable);
-    return pairChanges(before, after, intent).filter(isMaterial);
+    return pairChanges(before.filter(isKnown), after.filter(isKnown), intent).filter(isMaterial);
   }
 
   /** Returns the version of the event. */

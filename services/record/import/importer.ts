@@ -13,6 +13,7 @@ import { newDeploymentId, type ParsedState, StateWriter } from "../state-writer.
 import { StepRecorder } from "../steps.ts";
 import { Placement } from "./placement.ts";
 import type { ImportedFile, ImportedRun } from "./run.ts";
+import { absorbed, isEditOf, newlyPending, samePending } from "./state-evidence.ts";
 
 export interface ImportResult {
   /** How many were added. */
@@ -101,7 +102,8 @@ class Importer {
       this.#place = this.#placeAfter(after);
       state = parse();
     }
-    if (state && !ran && this.#repeatsPrevious(state)) this.#merge(this.#place.deployment, evidence, run);
+    if (state && !ran && !run.outcome && this.#repeatsPrevious(state))
+      this.#merge(this.#place.deployment, evidence, run);
     else this.#addDeployment(run, { state, evidence, ran });
   }
 
@@ -117,7 +119,13 @@ class Importer {
       approximate ? Math.max(this.#place.time, Math.min(time, (next?.time ?? time + 1) - 1)) : time;
     const [started, time] = [fit(run.started), fit(run.finished)];
     const deployment = newDeploymentId();
-    const claims = { ...(ran?.tool && { tool: ran.tool }), ...run.claims };
+    const previous = this.#place.writer.previous?.header;
+    const edited = state && !ran && isEditOf(previous, state.snapshot.header);
+    const claims = {
+      ...(edited && { operation: "manual state edit" }),
+      ...(ran?.tool && { tool: ran.tool }),
+      ...run.claims,
+    };
     draft.add({
       type: "deployment.started",
       deployment,
@@ -126,8 +134,14 @@ class Importer {
     });
 
     const steps = this.#addEvidence(evidence, deployment, run);
+    const begun = state && !ran ? newlyPending(previous, state.snapshot.header) : [];
+    for (const { address, action } of begun) {
+      steps.step({ type: "resource.applied", time, address, data: { evidence: "state", action, outcome: "started" } });
+    }
     if (state) {
-      steps.state(this.#place.writer.changes(state, steps.intent), time);
+      const changes = this.#place.writer.changes(state, steps.intent);
+      if (run.claims?.operation === "refresh") for (const change of changes) steps.step(absorbed(change, time));
+      else steps.state(changes, time);
       this.#place.writer.write(state, { deployment, time });
     }
     const errors = ran?.errors.length ? ran.errors : undefined;
@@ -135,7 +149,7 @@ class Importer {
       type: "deployment.finished",
       deployment,
       time,
-      data: { outcome: ran?.outcome ?? run.outcome ?? "recorded", errors },
+      data: { outcome: ran?.outcome ?? run.outcome ?? (begun.length > 0 ? "interrupted" : "recorded"), errors },
     });
 
     Object.assign(this.#place, { time, deployment });
@@ -187,6 +201,8 @@ class Importer {
     const [a, b] = [writer.previous?.header, state.snapshot.header];
     if (a === undefined || a.serial !== b.serial || a.lineage !== b.lineage || a.time !== b.time) return false;
     if (a.opaque || b.opaque) return writer.previous!.bytes.equals(state.snapshot.bytes);
+    // Without a serial, only its items show that a state was written again: with new ciphertexts, say.
+    if (state.snapshot.format.standalone) return samePending(a, b) && state.snapshot.hasItemsOf(writer.previous!);
     return equal(a.outputs.values, b.outputs.values) && writer.changes(state).length === 0;
   }
 

@@ -1,12 +1,23 @@
 import { closeSync, openSync, readdirSync, readFileSync, readSync, type Stats, statSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { parseJson } from "../../../model/json.ts";
-import { Problem } from "../../../model/problem.ts";
+import { about, Problem } from "../../../model/problem.ts";
+import {
+  type BackendFile,
+  type BackendStack,
+  chooseStack,
+  describeCurrent,
+  describeUpdate,
+  findStacks,
+} from "../pulumi/backend.ts";
+import { COMPRESSED_NAME, decompressFile } from "./decompress.ts";
+import { backendFilesAt } from "./local-backend.ts";
 import type { PendingFile } from "./run.ts";
 import { byName, groupIntoRuns, orderRuns, type SurveyedFile, type SurveyedRun, Surveyor } from "./survey.ts";
 
 const MUST_IMPORT = /\.(?:tfstate(?:\.(?!lock)[^/]*)?|jsonl|ndjson)$/i;
-const LOOKS_LIKE_OURS = /"(?:lineage|terraform_version|resource_changes)"/;
+const LOOKS_LIKE_OURS =
+  /"(?:lineage|terraform_version|resource_changes|checkpoint|changeSummary)"|"version","deployment"/;
 
 type LocalFile = SurveyedFile & PendingFile;
 
@@ -16,18 +27,23 @@ export interface LocalImport {
   skipped: string[];
 }
 
-/** Finds, checks and orders the runs in files, folders of them, and folders with one subfolder for each run. */
-export function surveyPaths(paths: string[], maxBytes: number): LocalImport {
+/**
+ * Finds, checks and orders the runs in files, folders of them, folders with one subfolder for each run, and Pulumi
+ * backends. `stack` chooses among a backend's stacks.
+ */
+export function surveyPaths(paths: string[], maxBytes: number, stack?: string): LocalImport {
   const surveyor = new Surveyor();
   const skipped: string[] = [];
 
   const survey = (name: string, named: boolean): LocalFile[] => {
     const stats = statSync(name);
-    const required = named || MUST_IMPORT.test(name);
-    if (!required && !name.toLowerCase().endsWith(".json") && !startsLikeJson(name)) return [];
+    const plainName = name.replace(COMPRESSED_NAME, "");
+    const required = named || MUST_IMPORT.test(plainName);
+    if (!required && !plainName.toLowerCase().endsWith(".json") && !startsLikeJson(name)) return [];
     if (stats.size > maxBytes)
       throw new Problem("too-large", `${name}: it is larger than the limit of ${maxBytes / 1e6} MB`);
-    const bytes = readFileSync(name);
+    const stored = readFileSync(name);
+    const bytes = about(name, () => decompressFile(stored, maxBytes));
     try {
       return [
         {
@@ -35,7 +51,7 @@ export function surveyPaths(paths: string[], maxBytes: number): LocalImport {
           name,
           size: bytes.length,
           modified: Math.floor(stats.mtimeMs),
-          readInto: reader(name, stats, bytes),
+          readInto: reader(name, stats, stored, bytes),
         },
       ];
     } catch (error) {
@@ -58,30 +74,50 @@ export function surveyPaths(paths: string[], maxBytes: number): LocalImport {
     return [...own, ...subfolders.flatMap((subfolder) => surveyFolder(subfolder, levels - 1))];
   };
 
+  const surveyBackend = ({ updates, current }: BackendStack<BackendFile>): SurveyedRun<LocalFile>[] => {
+    const runs = updates.map((update) => {
+      const { name } = update.history ?? update.checkpoint;
+      const facts = about(name, () =>
+        describeUpdate(update, update.history && decompressFile(readFileSync(name), maxBytes)),
+      );
+      return { ...facts, files: survey(update.checkpoint.name, true) };
+    });
+    const [file] = current ? survey(current.name, true) : [];
+    if (file?.kind !== "state") return runs;
+    return [...runs, { ...describeCurrent(current!, file.time, runs.at(-1)?.finished), files: [file] }];
+  };
+
   const runs: SurveyedRun<LocalFile>[] = [];
+  const backendFiles: BackendFile[] = [];
   const namedByFolder = new Map<string, LocalFile[]>();
   for (const path of paths) {
     const stats = statSync(path, { throwIfNoEntry: false });
     if (!stats) throw new Problem("invalid", `${path}: there is no such file or folder`);
-    if (stats.isDirectory()) runs.push(...surveyFolder(path, 2));
+    const ofBackend = backendFilesAt(path);
+    if (ofBackend.length > 0) for (const file of ofBackend) backendFiles.push(file);
+    else if (stats.isDirectory()) runs.push(...surveyFolder(path, 2));
     else
       namedByFolder.get(dirname(path))?.push(...survey(path, true)) ??
         namedByFolder.set(dirname(path), survey(path, true));
   }
-  const all = [...runs, ...[...namedByFolder.values()].flatMap((files) => groupIntoRuns(files))];
+  const stacks = findStacks(backendFiles);
+  const updates = stacks.length > 0 ? surveyBackend(chooseStack(stacks, stack)) : [];
+  const all = [...runs, ...updates, ...[...namedByFolder.values()].flatMap((files) => groupIntoRuns(files))];
   if (all.length === 0) throw new Problem("invalid", `there is no state, plan or stream in ${paths.join(", ")}`);
   return { runs: orderRuns(all), skipped };
 }
 
-function reader(name: string, stats: Stats, bytes: Buffer): (target: Buffer) => void {
+function reader(name: string, stats: Stats, stored: Buffer, bytes: Buffer): (target: Buffer) => void {
   // A pipe can be read only once.
-  return stats.isFile() ? rereader(name) : bytes.copy.bind(bytes);
+  return stats.isFile() ? rereader(name, stored !== bytes) : bytes.copy.bind(bytes);
 }
 
-function rereader(name: string): (target: Buffer) => void {
+function rereader(name: string, compressed: boolean): (target: Buffer) => void {
   return (target) => {
-    if (readStart(name, target) !== target.length)
-      throw new Problem("invalid", `${name}: it changed during the import`);
+    const length = compressed
+      ? about(name, () => decompressFile(readFileSync(name), target.length)).copy(target)
+      : readStart(name, target);
+    if (length !== target.length) throw new Problem("invalid", `${name}: it changed during the import`);
   };
 }
 

@@ -2,11 +2,12 @@
 import type { Plan } from "../../../model/plan.ts";
 import { about } from "../../../model/problem.ts";
 import type { Transcript } from "../../../model/transcript.ts";
-import { looksLikeTranscript, readTranscript } from "../files.ts";
+import { isPlanDocument, looksLikeTranscript, readPlanDocument, readTranscript } from "../files.ts";
+import { isEventLog, readEventLog } from "../pulumi/event-log.ts";
+import { planOf } from "../pulumi/plan.ts";
+import { transcriptOf } from "../pulumi/transcript.ts";
 import { NotAState, Snapshot } from "../snapshot.ts";
 import type { StateHeader } from "../state-format.ts";
-import { isPlan } from "../terraform/formats.ts";
-import { readTerraformPlan } from "../terraform/plan.ts";
 import type { ImportedRun } from "./run.ts";
 
 export type Examined =
@@ -22,21 +23,29 @@ export class Surveyor {
 
   examine(name: string, bytes: Buffer): Examined {
     return about(name, (): Examined => {
-      if (looksLikeTranscript(bytes)) {
-        const { started, finished, outcome } = readTranscript(bytes);
-        return { kind: "transcript", started, finished, outcome };
+      if (looksLikeTranscript(bytes)) return examineTranscript(readTranscript(bytes));
+      if (isEventLog(bytes)) {
+        const run = readEventLog(bytes);
+        return run.preview ? examinePlan(planOf(run)) : examineTranscript(transcriptOf(run));
       }
       try {
         this.#previous = Snapshot.parse(bytes, this.#previous).snapshot;
       } catch (error) {
-        if (!(error instanceof NotAState) || !isPlan(error.document)) throw error;
-        const { time, refreshOnly } = readTerraformPlan(error.document);
-        return { kind: "plan", time, refreshOnly };
+        if (!(error instanceof NotAState) || !isPlanDocument(error.document)) throw error;
+        return examinePlan(readPlanDocument(error.document));
       }
       const { serial, lineage, time } = this.#previous.header;
       return { kind: "state", serial, lineage, time };
     });
   }
+}
+
+function examinePlan({ time, refreshOnly }: Plan): Examined {
+  return { kind: "plan", time, refreshOnly };
+}
+
+function examineTranscript({ started, finished, outcome }: Transcript): Examined {
+  return { kind: "transcript", started, finished, outcome };
 }
 
 export type SurveyedRun<File = SurveyedFile> = ImportedRun<File> & { serial?: number; lineage?: string };

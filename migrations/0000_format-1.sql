@@ -155,4 +155,29 @@ CREATE TABLE `streams` (
 	`wrapped_key` blob NOT NULL
 );
 --> statement-breakpoint
-CREATE UNIQUE INDEX `streams_name_unique` ON `streams` (`name`);
+CREATE UNIQUE INDEX `streams_name_unique` ON `streams` (`name`);--> statement-breakpoint
+CREATE TABLE `run_steps` (
+	`stream` integer NOT NULL,
+	`run` text NOT NULL,
+	`address` text NOT NULL,
+	`version` integer NOT NULL,
+	`type` text NOT NULL,
+	`data` text NOT NULL,
+	PRIMARY KEY(`stream`, `run`, `address`, `version`)
+) WITHOUT ROWID;
+--> statement-breakpoint
+CREATE TABLE `runs` (
+	`stream` integer NOT NULL,
+	`id` text NOT NULL,
+	`status` text NOT NULL,
+	`heard` integer NOT NULL,
+	`decided` integer DEFAULT false NOT NULL,
+	`applying` integer,
+	`began` integer,
+	`host` text,
+	`locks` integer,
+	`joined` integer DEFAULT false NOT NULL,
+	PRIMARY KEY(`stream`, `id`)
+) WITHOUT ROWID;
+--> statement-breakpoint
+CREATE INDEX `runs_by_status` ON `runs` (`stream`,`status`);

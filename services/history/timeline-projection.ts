@@ -97,6 +97,9 @@ export const timelineProjection: Projection = {
           deployment: event.deployment ?? null,
         });
         break;
+      case "run.joined":
+        if (event.data.lock) useLock(db).run({ ...at, id: event.data.lock, deployment: event.deployment });
+        break;
       case "lock.released":
         releaseLock(db).run(at);
         break;

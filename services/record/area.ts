@@ -1,3 +1,17 @@
-import type { Area } from "../area.ts";
+import type { Area, Job } from "../area.ts";
+import { runsProjection } from "./run/runs-projection.ts";
 
-export const recordArea: Area = {};
+const SWEEP_MS = 3600_000;
+
+const sweepRuns: Job = async (core) => {
+  const { abandonSilentRuns } = await import("./run/abandon.ts");
+  const sweep = (): void => core.background("ending silent runs", abandonSilentRuns(core));
+  const timer = setInterval(sweep, SWEEP_MS);
+  sweep();
+  return () => clearInterval(timer);
+};
+
+export const recordArea: Area = {
+  projections: [runsProjection],
+  jobs: [sweepRuns],
+};

@@ -4,6 +4,7 @@ import type { Core } from "../core.ts";
 import type { LockRow, Timeline } from "../history/timeline.ts";
 import { digestDocument, hashDocument } from "../log/document-codec.ts";
 import type { Draft } from "../log/draft.ts";
+import { awaitProof, runWriting } from "./run/join.ts";
 import { newDeploymentId, type ParsedState, StateWriter } from "./state-writer.ts";
 import { StepRecorder } from "./steps.ts";
 
@@ -32,6 +33,7 @@ export async function writeState(core: Core, { stack, actor, bytes, lockId, faul
   const hashing = hashDocument(bytes);
   const corruption = fault?.();
   const hash = await hashing;
+  await awaitProof(core, stack);
 
   const refusal = await core.log.write(stack, actor, (draft) => {
     const timeline = core.history.timeline(draft.stream);
@@ -49,14 +51,23 @@ export async function writeState(core: Core, { stack, actor, bytes, lockId, faul
       if (!(error instanceof Problem)) throw error;
       return keepRefused(timeline, draft, { bytes, digest }, error);
     }
-    const lock = timeline.lock();
-    const deployment = deploymentUnder(timeline, draft, lock);
-    new StepRecorder(core.db, draft, deployment).state(writer.changes(state, timeline.deployment(deployment)?.intent));
-    writer.write(state, { deployment });
-    if (!lock) draft.add({ type: "deployment.finished", deployment, data: { outcome: "recorded" } });
+    addToDeployment(core, draft, writer, state);
     return undefined;
   });
   if (refusal) throw refusal;
+}
+
+function addToDeployment(core: Core, draft: Draft, writer: StateWriter, state: ParsedState): void {
+  const timeline = core.history.timeline(draft.stream);
+  const lock = timeline.lock();
+  const run = runWriting(core, draft.stream, ({ id }) => writer.changes(state, timeline.deployment(id)!.intent));
+  if (run) draft.add({ type: "run.joined", deployment: run.id, data: { lock: lock?.id } });
+  const deployment = run?.id ?? deploymentUnder(timeline, draft, lock);
+  // A recorded run reports its own steps, and its own end.
+  const isRecorded = timeline.deployment(deployment)?.source === "run";
+  if (!isRecorded) new StepRecorder(core.db, draft, deployment).state(writer.changes(state));
+  writer.write(state, { deployment });
+  if (!lock && !isRecorded) draft.add({ type: "deployment.finished", deployment, data: { outcome: "recorded" } });
 }
 
 function checkLock(last: LockRow | undefined, lockId: string | undefined): void {

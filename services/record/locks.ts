@@ -2,6 +2,8 @@ import type { EventPayloads } from "../../model/events.ts";
 import type { Core } from "../core.ts";
 import type { LockRow, Timeline } from "../history/timeline.ts";
 import type { Draft } from "../log/draft.ts";
+import { abandonRun } from "./run/abandon.ts";
+import { runHolding } from "./run/join.ts";
 
 export type LockRequest = EventPayloads["lock.acquired"]["data"];
 
@@ -38,6 +40,8 @@ export function releaseLock(
     if (!held || (id !== undefined && id !== held.id)) return held;
     const isForced = forced || actor !== held.actor;
     finishUnderLock(timeline, draft, held, isForced);
+    const run = isForced && runHolding(core, draft.stream, held);
+    if (run) abandonRun(draft, run.id, "its lock was broken");
     draft.add({ type: "lock.released", data: { id: held.id, holder: held.actor, forced: isForced } });
     return undefined;
   });

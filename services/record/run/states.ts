@@ -1,0 +1,78 @@
+// The states of a run: the one that it found, and those that it left.
+import { about, Problem } from "../../../model/problem.ts";
+import { equal } from "../../../model/value.ts";
+import type { Core } from "../../core.ts";
+import type { DeploymentRow } from "../../history/timeline.ts";
+import type { Draft } from "../../log/draft.ts";
+import { liveRange } from "../live.ts";
+import { newDeploymentId, type ParsedState, StateWriter } from "../state-writer.ts";
+import { type HashedFile, StepRecorder } from "../steps.ts";
+
+/** What changed since statetape last saw the stack is a deployment of its own, so that the run is not blamed for it. */
+export function addFoundState(core: Core, draft: Draft, file: HashedFile, time: number): void {
+  const current = core.history.timeline(draft.stream).state();
+  const writer = new StateWriter(core.history, draft, current);
+  const state = about("the state", () => writer.parse(file.bytes, file.hash));
+  const { serial, lineage } = state.snapshot.header;
+  // Another run can finish between the moment that this state was read and now.
+  const isOlder = current?.lineage === lineage && serial !== undefined && serial < current!.serial!;
+  if (isOlder || repeats(writer, state) || (!current && state.snapshot.count === 0)) return;
+  checkNotServed(core, draft);
+
+  const deployment = newDeploymentId();
+  draft.add({
+    type: "deployment.started",
+    deployment,
+    time,
+    data: { source: "import", claims: {}, approximate: true },
+  });
+  new StepRecorder(core.db, draft, deployment).state(writer.changes(state), time);
+  writer.write(state, { deployment, time });
+  draft.add({ type: "deployment.finished", deployment, time, data: { outcome: "recorded" } });
+}
+
+export function addState(core: Core, draft: Draft, deployment: DeploymentRow, file: HashedFile, time: number): void {
+  const timeline = core.history.timeline(draft.stream);
+  const writer = new StateWriter(core.history, draft, timeline.state(deployment.position));
+  const state = about("the state", () => writer.parse(file.bytes, file.hash));
+  if (repeats(writer, state)) return;
+  if (deployment.source !== "engine") checkNotServed(core, draft, deployment);
+  else if (timeline.lock()?.id !== deployment.id)
+    throw new Problem("conflict", "the run does not hold the stack's lock");
+  // A spooled state goes back into its own place, and is never later than what follows it.
+  const next = timeline.statesAfter(deployment.position, 1)[0];
+  writer.write(state, { deployment: deployment.id, time: Math.min(time, next?.time ?? time) });
+}
+
+/** Logs what a run's states changed without its plan or stream showing it. Only at the end have all its steps come. */
+export function accountForStates(
+  { history }: Core,
+  draft: Draft,
+  { number, position }: DeploymentRow,
+  steps: StepRecorder,
+  time: number,
+): void {
+  const timeline = history.timeline(draft.stream);
+  const before = timeline.numbered(number - 1)?.position ?? 0;
+  if (position === before) return;
+  const last = timeline.state(position)!;
+  const state = { snapshot: history.snapshots.get(draft.stream, last), digest: last.digest, matches: [] };
+  steps.state(new StateWriter(history, draft, timeline.state(before)).changes(state, steps.intent), time);
+}
+
+/** The same state as the one before it, although `state pull` may have encoded it differently. */
+function repeats(writer: StateWriter, state: ParsedState): boolean {
+  const [a, b] = [writer.previous?.header, state.snapshot.header];
+  if (!a || a.serial !== b.serial || a.lineage !== b.lineage) return false;
+  return a.opaque || b.opaque || (equal(a.outputs.values, b.outputs.values) && writer.changes(state).length === 0);
+}
+
+/** A copy from another backend must never become the state that tools read from this one. */
+function checkNotServed(core: Core, { stream }: Draft, run?: DeploymentRow): void {
+  const { last } = liveRange(core.db, stream);
+  if (last === null || (run && run.number < last)) return;
+  throw new Problem(
+    "conflict",
+    `statetape is the backend of ${stream.name}, and this folder keeps its state elsewhere; check the stack's name`,
+  );
+}

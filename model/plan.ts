@@ -13,6 +13,15 @@ export interface PlannedChange extends ResourceName {
   before?: RawResource | undefined;
   /** Holds `UNKNOWN` wherever a value is only known after the apply. */
   after?: RawResource | undefined;
+  /** The unknown top-level attributes that are certain to equal an attribute of another resource. */
+  references?: Record<string, Reference> | undefined;
+  /** Top-level attributes that the program is known to set. It may set others too, as with a dynamic block. */
+  declared?: string[] | undefined;
+}
+
+export interface Reference {
+  address: string;
+  attribute: string;
 }
 
 /** What a tool meant to do, and what it saw when it refreshed. Values are in clear. */

@@ -13,6 +13,8 @@ export interface Child<R extends Resource = Resource> {
   item: Value;
   /** The standalone resource that declares it, if one does. */
   resource?: R | undefined;
+  /** From `trueChildren`: whether the parent's own list has it. */
+  listed?: boolean;
 }
 
 /**
@@ -26,13 +28,26 @@ export function trueChildren<R extends Resource>(
   removed: Lookup,
 ): Child<R>[] {
   const row = ownershipOf(parent.type, attribute);
-  if (!row) return listOf(valueAt(parent.attributes, parsePath(attribute))).map((item) => ({ key: spell(item), item }));
-  const standalone = standaloneChildren(parent, row, live);
-  if (row.form === "count" || (row.form === "value" && standalone.length > 0)) return standalone;
-  const gone = standaloneChildren(parent, row, removed);
+  const inline = row
+    ? inlineChildren(parent, row)
+    : listOf(valueAt(parent.attributes, parsePath(attribute))).map((item) => ({ key: spell(item), item }));
+  const listed = new Set(inline.map(({ key }) => key));
+  const children = row
+    ? correct(inline, row, standaloneChildren(parent, row, live), standaloneChildren(parent, row, removed))
+    : inline;
+  return children.map((child) => ({ ...child, listed: listed.has(child.key) }));
+}
+
+function correct<R extends Resource>(
+  inline: Child<never>[],
+  row: Ownership,
+  live: Child<R>[],
+  gone: Child[],
+): Child<R>[] {
+  if (row.form === "count" || (row.form === "value" && live.length > 0)) return live;
   if (row.form === "value" && gone.length > 0) return restored(row, gone[0]!.resource!);
-  const settled = new Set([...standalone, ...gone].filter(isKnown).map(({ key }) => key));
-  return [...inlineChildren(parent, row).filter(({ key }) => !settled.has(key)), ...standalone];
+  const settled = new Set([...live, ...gone].filter(isKnown).map(({ key }) => key));
+  return [...inline.filter(({ key }) => !settled.has(key)), ...live];
 }
 
 /** The items that the parent itself lists. */

@@ -1,0 +1,2 @@
+export { cidrContains, cidrOverlaps, cidrSubnet, isCidr } from "./cidr.ts";
+export { compareVersions, isVersion } from "./version.ts";

@@ -3,6 +3,7 @@ import { deployments, states } from "../../history/tables.ts";
 import type { Timeline } from "../../history/timeline.ts";
 import { type Database, query } from "../../log/database.ts";
 import type { Stream } from "../../log/store.ts";
+import { type LiveRange, liveRange } from "../live.ts";
 import type { StateHeader } from "../state-format.ts";
 import type { ImportedRun } from "./run.ts";
 
@@ -30,23 +31,17 @@ const lastUpToTime = query((db) =>
     .orderBy(desc(deployments.time), desc(deployments.number))
     .limit(1),
 );
-const liveRange = query((db) =>
-  db
-    .select({ first: sql<number | null>`min(number)`, last: sql<number | null>`max(number)` })
-    .from(deployments)
-    .where(and(eq(deployments.stream, p("stream")), sql`${deployments.source} in ('backend', 'restore', 'engine')`)),
-);
 
 /** Decides where imported runs go in a stack's timeline. */
 export class Placement {
-  readonly #live: { first: number | null; last: number | null };
+  readonly #live: LiveRange;
 
   constructor(
     private readonly db: Database,
     private readonly stream: Stream,
     private readonly timeline: Timeline,
   ) {
-    this.#live = liveRange(db).get({ stream: stream.id })!;
+    this.#live = liveRange(db, stream);
   }
 
   /**

@@ -36,6 +36,12 @@ export function isHistoryFile(name: string): boolean {
   return HISTORY.test(name.replace(/\.attrs$/, ""));
 }
 
+/** When a file of the history was saved, in nanoseconds. */
+export function savedAt(name: string): bigint | undefined {
+  const digits = HISTORY.exec(name)?.[3];
+  return digits === undefined ? undefined : BigInt(digits);
+}
+
 /** Sorts a backend's files into stacks. Backups only repeat the history, and are left out with everything else. */
 export function findStacks<File extends BackendFile>(files: File[]): BackendStack<File>[] {
   const stacks = new Map<string, BackendStack<File>>();
@@ -85,10 +91,10 @@ export function describeUpdate({ saved }: Pick<Update<unknown>, "saved">, histor
     const seconds = record[name];
     return typeof seconds === "number" && seconds > 0 && seconds < 1e11 ? Math.floor(seconds * 1000) : undefined;
   };
-  const savedAt = Number(saved / 1_000_000n);
+  const named = Number(saved / 1_000_000n);
   // The record's times are whole seconds. The name is finer, and so keeps quick updates apart.
-  const ended = time("endTime") ?? savedAt;
-  const finished = savedAt - ended >= 0 && savedAt - ended < 2000 ? savedAt : ended;
+  const ended = time("endTime") ?? named;
+  const finished = named - ended >= 0 && named - ended < 2000 ? named : ended;
 
   const version = member(record.environment, "pulumi.version");
   const given = {

@@ -9,6 +9,9 @@ const PREVIEW_START = /^\s*\{\s*"(?:config|steps)":/;
 const AFTER_PREVIEW = /^\}\s*(?=\{"sequence")/m;
 const utf8 = new TextDecoder();
 
+/** Pulumi has `--event-log` only with this in its environment. */
+export const EVENT_LOG_ENV = { PULUMI_DEBUG_COMMANDS: "true" };
+
 export function isEventLog(bytes: Uint8Array): boolean {
   const start = utf8.decode(bytes.subarray(0, 256));
   return EVENT_START.test(start) || (PREVIEW_START.test(start) && AFTER_PREVIEW.test(utf8.decode(bytes)));

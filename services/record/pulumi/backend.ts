@@ -66,8 +66,8 @@ export function findStacks<File extends BackendFile>(files: File[]): BackendStac
 }
 
 /** The only stack, or the one that `wanted` names: `dev`, `web-dev` and `web/dev` all name `web/dev`. */
-export function chooseStack<File>(stacks: BackendStack<File>[], wanted: string | undefined): BackendStack<File> {
-  const isNamed = ({ name }: BackendStack<File>): boolean =>
+export function chooseStack<Stack extends { name: string }>(stacks: Stack[], wanted: string | undefined): Stack {
+  const isNamed = ({ name }: Stack): boolean =>
     [name, name.replace("/", "-"), name.slice(name.indexOf("/") + 1)].includes(wanted ?? "");
   const [only, other] = stacks.length === 1 ? stacks : stacks.filter(isNamed);
   if (only && !other) return only;

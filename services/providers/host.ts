@@ -1,0 +1,75 @@
+import { join } from "node:path";
+import { canonicalJson } from "../../model/json.ts";
+import type { Attributes } from "../../model/value.ts";
+import type { Config } from "../config.ts";
+import { hostSettings, type Limits } from "./area.ts";
+import { type Binary, findBinary } from "./binaries.ts";
+import { type CustomProvider, customSource } from "./custom-definition.ts";
+import type { Plugin } from "./plugin.ts";
+import { startProcess } from "./plugin-process.ts";
+import type { Provider } from "./provider.ts";
+
+/** What this machine gives providers to run with. */
+export interface Host {
+  pluginDirs: string[];
+  schemaFolder: string;
+  env: NodeJS.ProcessEnv;
+  limits: Limits;
+}
+
+export function hostOf(config: Config, dataFolder: string, env: NodeJS.ProcessEnv): Host {
+  const { pluginDirs, providerLimits: limits } = config.get(hostSettings);
+  return {
+    pluginDirs: pluginDirs.map((dir) => config.path(dir)),
+    schemaFolder: join(dataFolder, "schemas"),
+    env,
+    limits,
+  };
+}
+
+/** A provider with its settings, as a user gives them. */
+export interface ProviderSpec {
+  source: string | CustomProvider;
+  version?: string | undefined;
+  settings: Attributes;
+}
+
+export interface Launcher {
+  /** Equal for providers that can stand in for each other. */
+  key: string;
+  start(): Promise<Provider>;
+}
+
+export function sourceOf({ source }: Pick<ProviderSpec, "source">): string {
+  return typeof source === "string" ? source : customSource(source);
+}
+
+const customIds = new WeakMap<CustomProvider, string>();
+
+/** Throws if the provider is not on this machine. */
+export function launcherFor(host: Host, { source, version, settings }: ProviderSpec): Launcher {
+  if (typeof source !== "string") {
+    if (!customIds.has(source)) customIds.set(source, crypto.randomUUID());
+    const start = async (): Promise<Provider> =>
+      new (await import("./custom.ts")).Custom(source, settings, host.limits);
+    return { key: `${customIds.get(source)} ${canonicalJson(settings)}`, start };
+  }
+  const binary = findBinary(host.pluginDirs, source, version);
+  return { key: `${binary.identity} ${canonicalJson(settings)}`, start: () => startPlugin(host, binary, settings) };
+}
+
+/** With no settings it is left unconfigured, and is good only for its schemas. */
+export async function startPlugin(host: Host, binary: Binary, settings?: Attributes): Promise<Provider> {
+  const process = startProcess(binary, host.env);
+  let plugin: Plugin | undefined;
+  try {
+    // The gRPC client takes about as long to load as a plugin takes to start.
+    const [{ Plugin }] = await Promise.all([import("./plugin.ts"), process.ready]);
+    plugin = await Plugin.connect(host, binary, process);
+    if (settings) await plugin.configure(settings);
+    return plugin;
+  } catch (error) {
+    await (plugin ? plugin.close() : process.stop());
+    throw error;
+  }
+}

@@ -1,0 +1,49 @@
+import { Problem } from "../../model/problem.ts";
+import type { Attributes } from "../../model/value.ts";
+import type { Core } from "../core.ts";
+import { hostSettings, type ProviderSettings, versionSettings } from "./area.ts";
+import { nameOf, spellingsOf } from "./binaries.ts";
+import { type CustomProvider, customSource } from "./custom-definition.ts";
+import type { ProviderSpec } from "./host.ts";
+
+/** What the configuration says about a provider, as a state names it: `SOURCE` or `SOURCE#ALIAS`. */
+export async function configuredSpec(
+  core: Core,
+  stack: string,
+  provider: string,
+  all: ProviderSettings,
+): Promise<ProviderSpec> {
+  const [source, alias] = provider.split("#") as [string, string?];
+  const settings = entryFor(all, source, alias);
+  if (settings === undefined) {
+    const key = [nameOf(source), alias ?? []].flat().join(".");
+    throw new Problem("invalid", `there are no settings for the provider ${key}; add "${key}" under drift.providers`);
+  }
+  const version = entryFor(core.config.stack(stack, versionSettings).providerVersions ?? {}, source);
+  const isCustom = source === customSource({ name: nameOf(source) });
+  return {
+    source: isCustom ? await findCustom(core, nameOf(source)) : source,
+    version,
+    settings: (settings ?? {}) as Attributes,
+  };
+}
+
+/** The entry that names most of the source wins. */
+function entryFor<T>(entries: Record<string, T>, source: string, alias?: string): T | undefined {
+  const spellings = spellingsOf(source);
+  const names = [...spellings, spellings[0]!.replace(/^[^/]+\//, ""), nameOf(spellings[0]!)];
+  const key = names.map((name) => (alias ? `${name}.${alias}` : name)).find((name) => Object.hasOwn(entries, name));
+  return key === undefined ? undefined : entries[key];
+}
+
+async function findCustom(core: Core, name: string): Promise<CustomProvider> {
+  const [{ loadModule }, { checkCustomProvider }] = await Promise.all([
+    import("./load-module.ts"),
+    import("./custom.ts"),
+  ]);
+  for (const file of core.config.get(hostSettings).customProviders) {
+    const definition = checkCustomProvider(await loadModule(core.config.path(file)), file);
+    if (definition.name === name) return definition;
+  }
+  throw new Problem("not-found", `there is no custom provider ${name} in customProviders`);
+}

@@ -4,6 +4,7 @@ import { once } from "node:events";
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
+import { getTableName } from "drizzle-orm";
 import { afterAll } from "vitest";
 import { createToken } from "../services/access/tokens.ts";
 import { createApp } from "../services/api/app.ts";
@@ -65,6 +66,19 @@ export async function openApp({ config, data = folderWith(), env = toolEnv, cloc
       if (!response.ok) throw new Error(await response.text());
     },
   };
+}
+
+/** Every projection's rows, by table, once all stacks are folded. */
+export async function dumpProjections({ db, history }) {
+  for (const stack of history.stackNames()) await history.settle(stack);
+  const rowsOf = (table) =>
+    db
+      .select()
+      .from(table)
+      .all()
+      .map((row) => JSON.stringify(row))
+      .sort();
+  return Object.fromEntries(history.tables().map((table) => [getTableName(table), rowsOf(table)]));
 }
 
 /** Runs a program to its end. */

@@ -1,0 +1,109 @@
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { dumpProjections, folderWith, openApp } from "../../test/harness.ts";
+import { stateOf } from "../../test/states.ts";
+import { settings } from "../log/tables.ts";
+
+const address = fc.constantFrom("a_b.x", "a_b.y", "a_b.z[0]", "a_b.z[1]", 'a_b.k["a.b"]');
+const attributes = fc.record({
+  n: fc.nat(2),
+  tags: fc.dictionary(fc.constantFrom("a", "b.c"), fc.nat(2), { noNullPrototype: true }),
+  password: fc.constantFrom("first-Secret-1", "second-Secret-2"),
+});
+const edit = fc.tuple(fc.constantFrom("set", "set", "delete", "move"), address, address, attributes);
+const edits = fc.array(fc.array(edit, { maxLength: 3 }), { minLength: 1, maxLength: 10 });
+
+/** The resources after each deployment. An id stays with a resource when it moves. */
+function versionsOf(deployments) {
+  let [resources, ids] = [{}, 0];
+  return deployments.map((list) => {
+    resources = { ...resources };
+    for (const [kind, at, to, values] of list) {
+      const old = resources[at];
+      if (kind === "set") resources[at] = { id: old?.id ?? `id-${++ids}`, ...values };
+      else if (old && (kind === "delete" || !resources[to])) {
+        delete resources[at];
+        if (kind === "move") resources[to] = old;
+      }
+    }
+    return resources;
+  });
+}
+
+test("whatever order history arrives in, its answers match the states, and a rebuild changes no row", async () => {
+  const app = await openApp();
+  let stacks = 0;
+  await fc.assert(
+    fc.asyncProperty(edits, fc.nat(), async (deployments, cut) => {
+      const stack = `s${++stacks}`;
+      const get = (what, query) => app.client.call(`GET /stacks/{stack}/${what}`, { params: { stack }, query });
+      const versions = versionsOf(deployments);
+      const texts = versions.map((resources, index) => stateOf(resources, { serial: index + 1 }));
+      const live = cut % texts.length;
+      for (const text of texts.slice(live)) await app.write(stack, text);
+      await get("state");
+      if (live > 0) await app.import(stack, folderWith({ ...texts.slice(0, live) }));
+
+      for (const [index, resources] of versions.entries()) {
+        const at = `${index + 1}`;
+        const shown = (await get("state", { at })).resources;
+        expect(Object.fromEntries(shown.map(({ address, attributes }) => [address, attributes.n]))).toEqual(
+          Object.fromEntries(Object.entries(resources).map(([address, { n }]) => [address, n])),
+        );
+        for (const [address, { id, n }] of Object.entries(resources)) {
+          const blamed = (await get("blame", { address, at })).attributes.find(({ path }) => path === "n");
+          expect(blamed.value).toBe(n);
+          // The plain reading: walk back while this address, or else this id, still has the value.
+          let [since, name, known] = [index, address, id];
+          for (; since > 0; since--) {
+            const [older, newer] = [versions[since - 1], versions[since]];
+            const from = older[name]
+              ? name
+              : Object.keys(older).find((other) => older[other].id === known && !newer[other]);
+            if (older[from]?.n !== n) break;
+            [name, known] = [from, older[from].id];
+          }
+          expect(blamed.deployment).toBe(since + 1);
+        }
+      }
+    }),
+    { seed: 7, numRuns: 60 },
+  );
+  const live = await dumpProjections(app.core);
+  await app.client.call("POST /rebuild");
+  expect(await dumpProjections(app.core)).toEqual(live);
+  expect(live.revisions.length).toBeGreaterThan(100);
+});
+
+test("projections that other code made are rebuilt at the start", async () => {
+  const app = await openApp();
+  await app.write("s", stateOf({ "a_b.x": { id: "1" } }));
+  const live = await dumpProjections(app.core);
+  for (const table of app.core.history.tables()) app.core.db.delete(table).run();
+  app.core.db.update(settings).set({ value: "older" }).run();
+  await app.core.close();
+  expect(await dumpProjections((await openApp({ data: app.data })).core)).toEqual(live);
+});
+
+test("lists are paged without a gap or a repeat", async () => {
+  const app = await openApp();
+  for (let serial = 1; serial <= 5; serial++)
+    await app.write(
+      "s",
+      stateOf(Object.fromEntries([0, 1, 2, 3, 4].map((i) => [`a_b.x[${i}]`, { serial }])), { serial }),
+    );
+  for (const [what, list, query] of [
+    ["state", "resources"],
+    ["events", "events"],
+    ["deployments", "deployments"],
+    ["diff", "changes", { from: "1" }],
+    ["history", "changes", { address: "a_b.x[2]" }],
+  ]) {
+    const page = (more) =>
+      app.client.call(`GET /stacks/{stack}/${what}`, { params: { stack: "s" }, query: { ...query, ...more } });
+    const pages = [await page({ limit: 2 })];
+    while (pages.at(-1).next) pages.push(await page({ limit: 2, cursor: pages.at(-1).next }));
+    expect(pages.length).toBeGreaterThan(2);
+    expect(pages.flatMap((each) => each[list])).toEqual((await page())[list]);
+  }
+});

@@ -1,0 +1,179 @@
+import { readdirSync, readFileSync, utimesSync } from "node:fs";
+import { join } from "node:path";
+import { beforeAll, describe, expect, test } from "vitest";
+import { exampleFolder, folderWith, openApp, story } from "./harness.ts";
+import { stateOf } from "./states.ts";
+import { describeWithSamples, SAMPLES } from "./tools.ts";
+
+let app;
+beforeAll(async () => {
+  app = await openApp();
+});
+const get = (what, stack, query) => app.client.call(`GET /stacks/{stack}/${what}`, { params: { stack }, query });
+const raw = async (stack, at) =>
+  (await app.client.raw("GET /stacks/{stack}/state/raw", { params: { stack }, query: { at } })).text();
+const serials = async (stack) =>
+  (await get("deployments", stack)).deployments.map(({ lineage, serial }) => `${lineage}${serial}`);
+const state = (serial, lineage = "a") => stateOf({ "a_b.x": { id: "1", serial, fixed: true } }, { serial, lineage });
+
+describe("the example history", () => {
+  const folder = exampleFolder();
+
+  test("gives each deployment's state byte for byte, its count and its outcome", async () => {
+    expect(await app.import("shop", folder)).toMatchObject({ deployments: 15 });
+    const { deployments } = await get("deployments", "shop");
+    for (const [index, told] of story().deployments.entries()) {
+      expect(deployments[index]).toMatchObject({
+        resources: told.managed_resources,
+        outcome: told.apply_exit_code ? "failed" : "succeeded",
+      });
+      expect(await raw("shop", `${index + 1}`)).toBe(
+        readFileSync(join(folder, told.deployment, "state.tfstate"), "utf8"),
+      );
+      expect((await get("state", "shop", { at: told.finished.replace("Z", ".999Z") })).at.deployment).toBe(index + 1);
+    }
+  });
+
+  test("adds nothing the second time, as folders or as bare states", async () => {
+    const { version } = app.core.history.stack("shop");
+    expect(await app.import("shop", folder)).toEqual({ deployments: 0, files: 0 });
+    expect(await app.import("shop", join(folder, "07/state.tfstate"), join(folder, "02/state.tfstate"))).toEqual({
+      deployments: 0,
+      files: 0,
+    });
+    expect(app.core.history.stack("shop").version).toBe(version);
+  });
+
+  test("logs each step with its evidence, and invents none", async () => {
+    const { events } = await get("events", "shop", { deployment: "9", type: "resource" });
+    const steps = (address) =>
+      events.filter((event) => event.address === address).map(({ type, data }) => [type, data.evidence, data.outcome]);
+    expect(steps("aws_instance.order_worker")).toEqual([["resource.diffed", "plan", undefined]]);
+    expect(steps("null_resource.migrate")).toEqual([
+      ["resource.registered", "plan", undefined],
+      ["resource.diffed", "plan", undefined],
+      ["resource.applied", "stream", "failed"],
+    ]);
+    expect(steps('module.subnet["private-b"].aws_route_table.this')).toEqual([
+      ["resource.refreshed", "plan", undefined],
+    ]);
+  });
+
+  test("follows a resource through its replacement and its move", async () => {
+    const { changes } = await get("history", "shop", { address: "aws_instance.worker" });
+    expect(changes.map(({ deployment, action }) => `${deployment} ${action}`).join()).toBe(
+      "13 update,11 update,8 update,5 move,4 replace,2 update,1 create",
+    );
+    const { attributes } = await get("blame", "shop", { address: "aws_instance.order_worker", at: "9" });
+    const blamed = Object.fromEntries(attributes.map(({ path, deployment }) => [path, deployment]));
+    expect(blamed).toMatchObject({ "tags.AppVersion": 8, id: 4, instance_type: 1 });
+    await expect(get("blame", "shop", { address: "aws_instance.worker" })).rejects.toThrow(
+      "had moved to aws_instance.order_worker",
+    );
+  });
+
+  test("takes plans and streams for states that came first", async () => {
+    await app.import(
+      "late",
+      ...readdirSync(folder)
+        .filter((name) => /^\d+$/.test(name))
+        .map((name) => join(folder, name, "state.tfstate")),
+    );
+    const last = async () => (await get("diff", "late", { from: "14", to: "15" })).changes.at(-1).action;
+    expect(await last()).toBe("delete");
+    expect(await app.import("late", folder)).toEqual({ deployments: 0, files: 36 });
+    expect(await last()).toBe("forget");
+  });
+});
+
+test("orders by serial within a lineage, and lineages by their files' times, never by name", async () => {
+  const folder = folderWith({
+    "a.tfstate": state(10),
+    "b.tfstate": state(9),
+    "c.tfstate": state(2, "b"),
+    "d.tfstate": state(1, "b"),
+    "e.tfstate": state(9),
+  });
+  for (const [name, seconds] of Object.entries({ a: 300, b: 400, c: 100, d: 200, e: 500 }))
+    utimesSync(join(folder, `${name}.tfstate`), seconds, seconds);
+  await app.import("ordered", folder);
+  expect(await serials("ordered")).toEqual(["b1", "b2", "a9", "a10"]);
+  const { deployments } = await get("deployments", "ordered");
+  expect(deployments.every(({ approximate }) => approximate)).toBe(true);
+  expect(deployments.map(({ time }) => time)).toEqual(deployments.map(({ time }) => time).sort());
+});
+
+test("fills gaps, and takes the same state saved another way for the same state", async () => {
+  await app.import("gaps", folderWith({ 2: state(2), 5: state(5) }));
+  const resaved = `\uFEFF${JSON.stringify(JSON.parse(state(5)), null, 2)}`;
+  expect(await app.import("gaps", folderWith({ 1: state(1), 3: state(3), 5: resaved, 6: state(6) }))).toMatchObject({
+    deployments: 3,
+  });
+  expect(await serials("gaps")).toEqual(["a1", "a2", "a3", "a5", "a6"]);
+  expect(
+    (await get("history", "gaps", { address: "a_b.x" })).changes.map(
+      ({ attributes }) => attributes.find(({ path }) => path === "serial").before,
+    ),
+  ).toEqual([5, 3, 2, 1, null]);
+});
+
+test("attaches earlier history to a live stack, and leaves its current state", async () => {
+  await app.write("live", state(1, "migrated"));
+  await app.write("live", state(2, "migrated"));
+  const { deployments: before } = await get("deployments", "live");
+  const past = Object.fromEntries(Array.from({ length: 120 }, (_, i) => [`${i}.tfstate`, state(i + 1)]));
+  expect(await app.import("live", folderWith(past))).toMatchObject({ deployments: 120 });
+  expect((await serials("live")).slice(-4)).toEqual(["a119", "a120", "migrated1", "migrated2"]);
+  expect((await get("deployments", "live")).deployments.at(-1).id).toBe(before[1].id);
+  expect(await raw("live")).toBe(state(2, "migrated"));
+  expect((await get("blame", "live", { address: "a_b.x" })).attributes.map(({ deployment }) => deployment)).toEqual([
+    1, 122, 1,
+  ]);
+});
+
+test("a broken file names itself and changes nothing", async () => {
+  for (const name of ["3.tfstate", "3.json", "3"]) {
+    await expect(async () =>
+      app.import("broken", folderWith({ "1.tfstate": state(1), [name]: state(3).slice(0, -9) })),
+    ).rejects.toThrow(`${name}: the JSON is cut off`);
+  }
+  expect(app.core.history.stackNames()).not.toContain("broken");
+});
+
+describeWithSamples("the public samples", () => {
+  test("each Terraform file gives its expected counts", async () => {
+    let checked = 0;
+    for (const folder of [SAMPLES, join(SAMPLES, "generated")]) {
+      for (const line of readFileSync(join(folder, "EXPECTED.tsv"), "utf8").trim().split("\n")) {
+        const [file, , resources, ...counts] = line.split("\t");
+        if (!file.startsWith("terraform-")) continue;
+        const stack = `sample-${++checked}`;
+        await app.import(stack, join(folder, file));
+        if (resources === "-") {
+          const [{ data }] = (await get("events", stack, { type: "plan.recorded" })).events;
+          expect([data.create, data.update, data.delete, data.replace], file).toEqual(counts.map(Number));
+        } else {
+          const current = (await get("state", stack)).resources.filter(
+            ({ mode, deposed }) => mode === "managed" && !deposed,
+          );
+          expect(current, file).toHaveLength(Number(resources));
+          expect(await raw(stack), file).toBe(readFileSync(join(folder, file), "utf8").replace(/^\uFEFF/, ""));
+        }
+      }
+    }
+    expect(checked).toBeGreaterThan(40);
+  });
+
+  test("streams alone give their steps and outcomes", async () => {
+    await app.import("streams", join(SAMPLES, "generated/terraform-ui"));
+    expect((await get("deployments", "streams")).deployments.map(({ outcome }) => outcome).sort()).toEqual([
+      "failed",
+      "succeeded",
+    ]);
+    const { events } = await get("events", "streams");
+    expect(events.map(({ type }) => type)).toEqual(
+      expect.arrayContaining(["resource.diffed", "resource.refreshed", "resource.applied"]),
+    );
+    expect(JSON.stringify(events)).not.toContain("FAKE-SECRET-CANARY");
+  });
+});

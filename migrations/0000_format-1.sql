@@ -10,6 +10,20 @@ CREATE TABLE `tokens` (
 );
 --> statement-breakpoint
 CREATE UNIQUE INDEX `tokens_hash_unique` ON `tokens` (`hash`);--> statement-breakpoint
+CREATE TABLE `chunks` (
+	`stream` text NOT NULL,
+	`commit` text NOT NULL,
+	`index` integer NOT NULL,
+	`version` integer NOT NULL,
+	`sealed` blob NOT NULL,
+	PRIMARY KEY(`stream`, `commit`, `index`)
+);
+--> statement-breakpoint
+CREATE TABLE `offsets` (
+	`partition` integer PRIMARY KEY NOT NULL,
+	`next` integer NOT NULL
+);
+--> statement-breakpoint
 CREATE TABLE `attachments` (
 	`stream` integer NOT NULL,
 	`version` integer NOT NULL,

@@ -48,6 +48,9 @@ export interface StateSummary {
  */
 export interface EventPayloads {
   "log.created": { data: { format: number } };
+  "key.rotated": { data: { fingerprint: string } };
+  "backup.taken": { data: { fingerprint: string } };
+  "stack.erased": { data: { stack: string } };
   "token.created": { data: { id: string; name: string; role: Role; stacks?: string[] }; raw: { hash: string } };
   "token.revoked": { data: { id: string; name: string } };
   "lock.acquired": { data: { id: string; operation: string; who: string; info: string; version: string } };

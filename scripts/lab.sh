@@ -4,7 +4,7 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 lab="${STATETAPE_LAB:-$PWD/.lab}"
 packages=(
-  opentofu terraform opa conftest cue jsonnet
+  opentofu terraform opa conftest cue jsonnet pulumi-core
   terraform-provider-{aws,random,local,null,tls}
   moto flask flask-cors boto3 python=3.12
 )

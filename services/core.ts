@@ -1,15 +1,14 @@
 import { resolve } from "node:path";
-import { Problem } from "../model/problem.ts";
 import type { Stop } from "./area.ts";
 import { allAreas, allFolds } from "./areas.ts";
+import { clusterSettings } from "./cluster/area.ts";
+import { openTransport } from "./cluster/open.ts";
 import { Config } from "./config.ts";
 import { History } from "./history/history.ts";
 import { SYSTEM } from "./log/commit.ts";
-import { type Database, FORMAT, openDatabase, writing } from "./log/database.ts";
+import { type Database, FORMAT, openDatabase } from "./log/database.ts";
 import { Log } from "./log/log.ts";
 import { loadMasterKey } from "./log/master-key.ts";
-import { streams } from "./log/tables.ts";
-import { embeddedTransport } from "./log/transport.ts";
 import { describeFailure, logLine } from "./server-log.ts";
 
 export interface CoreOptions {
@@ -19,6 +18,8 @@ export interface CoreOptions {
   config?: string | undefined;
   env?: NodeJS.ProcessEnv;
   clock?: () => number;
+  /** Moves an embedded log into the configured cluster, which is otherwise refused. */
+  joining?: boolean;
 }
 
 /** The actor of what statetape does by itself. No token can have this name. */
@@ -28,8 +29,6 @@ export const SELF = "system:statetape";
 export class Core {
   /** Aborted when shutdown begins, so that feeds and other endless work can end. */
   readonly stopping = new AbortController();
-  /** Each is called when this node takes over work from another, which may have missed some. */
-  readonly takeovers = new Set<() => void>();
   readonly #services = new Map<unknown, unknown>();
   readonly #stops: Stop[] = [];
   readonly #pending = new Set<Promise<unknown>>();
@@ -40,23 +39,24 @@ export class Core {
     readonly history: History,
     readonly log: Log,
     readonly env: NodeJS.ProcessEnv,
+    /** Each is called when this node takes over work from another, which may have missed some. */
+    readonly takeovers: Set<() => void>,
   ) {}
 
-  static async open({ data, config: file, env = process.env, clock = Date.now }: CoreOptions): Promise<Core> {
+  static async open({ data, config: file, env = process.env, clock = Date.now, joining }: CoreOptions): Promise<Core> {
     const config = await Config.load(file, allAreas());
     const folder = resolve(data);
     const db = openDatabase(folder);
     try {
-      const isNew = (): boolean => db.select({ id: streams.id }).from(streams).limit(1).get() === undefined;
-      const load = (): Buffer => loadMasterKey(folder, env, { generate: isNew() });
-      const history = new History(db, isNew() ? writing(db, load) : load(), allFolds());
-      checkKey(history, folder);
+      const { kafka } = config.get(clusterSettings);
+      const history = new History(db, loadMasterKey(db, folder, env, { generate: !kafka }), allFolds());
       history.upgrade();
-      const log = new Log(history.store, embeddedTransport(history.store), clock);
-      await log.write(SYSTEM, SELF, (draft) => {
-        if (draft.stream.version === 0) draft.add({ type: "log.created", data: { format: FORMAT } });
-      });
-      return new Core(folder, config, history, log, env);
+      const takeovers = new Set<() => void>();
+      const transport = await openTransport({ store: history.store, config, env, takeovers, joining });
+      const log = new Log(history.store, transport, clock);
+      const core = new Core(folder, config, history, log, env, takeovers);
+      if (!history.store.head(SYSTEM)) await core.#begin();
+      return core;
     } catch (error) {
       db.$client.close();
       throw error;
@@ -98,6 +98,7 @@ export class Core {
   }
 
   async startJobs(): Promise<void> {
+    await this.log.transport.shareWork();
     for (const job of allAreas().flatMap((area) => area.jobs ?? [])) this.onClose(await job(this));
   }
 
@@ -111,17 +112,20 @@ export class Core {
     await this.log.close();
     this.db.$client.close();
   }
+
+  async #begin(): Promise<void> {
+    try {
+      await this.log.write(SYSTEM, SELF, (draft) => {
+        if (draft.stream.version === 0) draft.add({ type: "log.created", data: { format: FORMAT } });
+      });
+    } catch (error) {
+      await this.log.close();
+      throw error;
+    }
+  }
 }
 
 /** Opens the data folder again in a worker thread, for reading history. */
 export function openHistory({ folder, masterKey }: { folder: string; masterKey: Uint8Array }): History {
   return new History(openDatabase(folder), Buffer.from(masterKey), allFolds());
-}
-
-function checkKey(history: History, folder: string): void {
-  try {
-    history.store.stream(SYSTEM);
-  } catch {
-    throw new Problem("invalid", `the master key is wrong: it is not the key that the log in ${folder} is sealed with`);
-  }
 }

@@ -6,10 +6,12 @@ import { about, Problem } from "../../model/problem.ts";
 import { authorize, type Caller } from "../access/caller.ts";
 import { checkStackName } from "../access/stack-name.ts";
 import type { Core } from "../core.ts";
+import { SYSTEM } from "../log/commit.ts";
 import { validate } from "../validate.ts";
 import { mountWeb } from "../web/mount.ts";
 import { authenticate } from "./authenticate.ts";
 import { MAX_JSON_BYTES, maxFileBytes, readBody } from "./body.ts";
+import { STALE_HEADER } from "./client.ts";
 import { errorReply, jsonReply } from "./replies.ts";
 import type { Route } from "./route.ts";
 import { ROUTES } from "./routes.ts";
@@ -25,13 +27,21 @@ export function createApp(core: Core): Hono<Env> {
   const callerOf = async (c: Context<Env>, basic = false): Promise<Caller> =>
     c.env?.caller ?? authenticate(core, c.req.raw, { basic });
 
-  app.get("/healthz", () => jsonReply({ status: "ok" }));
-  app.all("/tf/:stack", async (c) => serveStateBackend(core, await callerOf(c, true), c));
+  app.get("/healthz", () =>
+    core.log.transport.failure ? jsonReply({ status: "stopped" }, 503) : jsonReply({ status: "ok" }),
+  );
+  app.all("/tf/:stack", async (c) => {
+    await core.log.transport.catchUp(SYSTEM, c.req.param("stack"));
+    return serveStateBackend(core, await callerOf(c, true), c);
+  });
   for (const route of ROUTES as readonly Route[]) {
     const [method, path] = route.operation.split(" ") as [string, string];
-    app.on(method, API_PREFIX + path.replace(/\{(\w+)\}/g, ":$1"), async (c) =>
-      serveRoute(core, await callerOf(c), route, c),
-    );
+    app.on(method, API_PREFIX + path.replace(/\{(\w+)\}/g, ":$1"), async (c) => {
+      const isFresh = await catchUp(core, route, c.req.param("stack"));
+      const response = await serveRoute(core, await callerOf(c), route, c);
+      if (!isFresh) response.headers.set(STALE_HEADER, "true");
+      return response;
+    });
   }
   app.get(`${API_PREFIX}/openapi.json`, async (c) => {
     await callerOf(c);
@@ -48,6 +58,17 @@ export function createApp(core: Core): Hono<Env> {
   });
   app.onError(errorReply);
   return app;
+}
+
+/** A node that cannot reach the log still answers audit questions, from what it has, and nothing else. */
+async function catchUp(core: Core, { role }: Route, stack: string | undefined): Promise<boolean> {
+  try {
+    await core.log.transport.catchUp(...(stack === undefined ? [] : [SYSTEM, stack]));
+    return true;
+  } catch (error) {
+    if (role !== "reader") throw error;
+    return false;
+  }
 }
 
 async function serveRoute(core: Core, caller: Caller, route: Route, c: Context<Env>): Promise<Response> {

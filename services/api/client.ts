@@ -27,9 +27,15 @@ export type Send = (
   init: { method: string; body?: Uint8Array; type?: string; signal?: AbortSignal },
 ) => Promise<Response>;
 
+/** Marks an answer from a node that cannot reach its cluster's log. */
+export const STALE_HEADER = "statetape-stale";
+
 const PAGE = 5000;
 
 export class Client {
+  /** Whether any answer so far may have been out of date. */
+  sawStale = false;
+
   constructor(readonly send: Send) {}
 
   async call<Op extends Operation>(operation: Op, input: Input<Op> = {}): Promise<Reply<Op>> {
@@ -69,6 +75,7 @@ export class Client {
       signal,
       ...content,
     });
+    this.sawStale ||= response.headers.has(STALE_HEADER);
     if (response.ok) return response;
     const refusal = (await response.json().catch(() => undefined)) as
       | { error?: { kind: ProblemKind; message: string } }

@@ -1,5 +1,6 @@
 import { userInfo } from "node:os";
 import { stringifyJson } from "../../model/json.ts";
+import { Problem } from "../../model/problem.ts";
 import type { Client } from "../api/client.ts";
 import type { Core } from "../core.ts";
 import { printable } from "./text.ts";
@@ -33,10 +34,16 @@ export class Invocation {
   }
 
   /** The data folder itself, for the few commands that cannot go through the API. */
-  core(): Promise<Core> {
+  core({ joining = false } = {}): Promise<Core> {
     const { data, config } = this.options;
-    this.#core ??= import("../core.ts").then(({ Core }) => Core.open({ data, config: config || undefined }));
+    this.#core ??= import("../core.ts").then(({ Core }) => Core.open({ data, config: config || undefined, joining }));
     return this.#core;
+  }
+
+  /** Refuses `--server`, for a command that works on files that only this machine has. */
+  requireDataFolder(command: string): void {
+    if (this.options.server !== undefined)
+      throw new Problem("invalid", `${command} works on a data folder: give --data`);
   }
 
   /** Prints a command's result: as JSON with `--json`, and otherwise as the lines that `render` gives. */
@@ -62,6 +69,8 @@ export class Invocation {
   }
 
   async close(): Promise<void> {
+    const client = await this.#client?.catch(() => undefined);
+    if (client?.sawStale) this.note("warning: this answer may be stale, because the server cannot reach Kafka");
     await (await this.#core?.catch(() => undefined))?.close();
   }
 

@@ -3,6 +3,7 @@ import { Problem } from "../../model/problem.ts";
 import manifest from "../../package.json" with { type: "json" };
 import { describeFailure } from "../server-log.ts";
 import { addAuditCommands } from "./commands/audit.ts";
+import { addBackupCommands } from "./commands/backup.ts";
 import { addClusterCommands } from "./commands/cluster.ts";
 import { addDriftCommands } from "./commands/drift.ts";
 import { addEngineCommands } from "./commands/engine.ts";
@@ -25,7 +26,7 @@ const GROUPS: [heading: string, ...AddCommands[]][] = [
   ["Policies:", addPolicyCommands, addGateCommands],
   ["Drift:", addDriftCommands],
   ["Engine:", addEngineCommands],
-  ["Operate:", addTokenCommands, addOperationsCommands, addClusterCommands],
+  ["Operate:", addTokenCommands, addOperationsCommands, addBackupCommands, addClusterCommands],
 ];
 
 export async function main(argv: string[]): Promise<void> {

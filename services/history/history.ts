@@ -4,8 +4,8 @@ import { Problem } from "../../model/problem.ts";
 import { SYSTEM } from "../log/commit.ts";
 import { type Database, placeholders, query, reading, writing } from "../log/database.ts";
 import { Documents } from "../log/documents.ts";
+import { readSetting, writeSetting } from "../log/settings.ts";
 import { Store, type Stream } from "../log/store.ts";
-import { settings } from "../log/tables.ts";
 import { Pacer } from "../pacer.ts";
 import type { Follower, Projection, StreamTable } from "./projection.ts";
 import { revisionsFollower } from "./revisions-follower.ts";
@@ -120,13 +120,20 @@ export class History {
   /** Refolds every stream if the projections were made by other code. A crash leaves them to be refolded again. */
   upgrade(): void {
     const { projections, followers } = this.folds;
-    const row = {
-      name: "projections",
-      value: [...projections, ...followers].map((fold) => `${fold.name}@${fold.version}`).join(),
-    };
-    if (this.db.select().from(settings).where(eq(settings.name, row.name)).get()?.value === row.value) return;
+    const versions = [...projections, ...followers].map((fold) => `${fold.name}@${fold.version}`).join();
+    if (readSetting(this.db, "projections") === versions) return;
     for (const name of this.store.streamNames()) this.refold(name);
-    this.db.insert(settings).values(row).onConflictDoUpdate({ target: settings.name, set: row }).run();
+    writeSetting(this.db, "projections", versions);
+  }
+
+  /** Destroys a stack's key, and deletes all that was derived from it. Its sealed commits stay, and still verify. */
+  erase(name: string): void {
+    writing(this.db, () => {
+      const stream = this.stack(name);
+      this.#clear(stream, this.tables());
+      this.store.destroyKey(stream);
+    });
+    this.snapshots.clear();
   }
 
   tables(): StreamTable[] {

@@ -31,6 +31,10 @@ export class Snapshots {
     return this.#cache.get(ref.digest)?.bytes ?? this.documents.read(stream, ref);
   }
 
+  clear(): void {
+    this.#cache.clear();
+  }
+
   keep(stream: Stream, digest: string, snapshot: Snapshot): void {
     this.#cache.set(digest, snapshot);
     this.#latest.set(stream.name, digest);

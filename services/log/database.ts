@@ -50,6 +50,13 @@ export function reading<T>(db: Database, work: () => T): T {
   return transactions(db).deferred(work) as T;
 }
 
+/** Rewrites the file and empties its journal, so that no earlier copy of a row is left in either. */
+export function scrub(db: Database): void {
+  db.$client.exec("VACUUM");
+  const [{ busy }] = db.$client.pragma("wal_checkpoint(TRUNCATE)") as [{ busy: number }];
+  if (busy) throw new Problem("unavailable", "a long read keeps old pages in the journal; run the command again");
+}
+
 /** Prepares statements once for each connection: drizzle's builder costs far more than running a query. */
 export function prepared<T>(prepare: (db: Database) => T): (db: Database) => T {
   const cache = new WeakMap<Database, T>();

@@ -2,7 +2,7 @@ import { Problem } from "../../model/problem.ts";
 import { NO_PARENT } from "./commit.ts";
 import { Draft } from "./draft.ts";
 import { StreamKey } from "./sealing.ts";
-import type { Store } from "./store.ts";
+import type { Store, Stream } from "./store.ts";
 import type { Transport } from "./transport.ts";
 
 const MAX_ATTEMPTS = 100;
@@ -37,12 +37,24 @@ export class Log {
 
   async #attempt<T>(name: string, actor: string, decide: (draft: Draft) => T | Promise<T>): Promise<T> {
     for (let attempt = 0; attempt < MAX_ATTEMPTS; attempt++) {
-      await this.transport.catchUp(name);
       const stream = this.store.stream(name) ?? { id: 0, name, version: 0, head: NO_PARENT, key: new StreamKey(name) };
       const draft = new Draft(stream, actor, this.clock());
-      const result = await decide(draft);
-      if (draft.events.length === 0 || (await this.transport.append(draft.seal(this.store.masterKey)))) return result;
+      const decision = (async () => decide(draft))();
+      const appends = await decision.then(
+        () => draft.events.length > 0,
+        () => false,
+      );
+      // An append proves that the decision rested on the stream's head. A refusal, or doing nothing, has to check.
+      const stands = appends
+        ? await this.transport.append(draft.seal(this.store.masterKey))
+        : await this.#isHead(stream);
+      if (stands) return decision;
     }
     throw new Problem("unavailable", `too many writers are racing for ${name}; try again`);
+  }
+
+  async #isHead({ name, version }: Stream): Promise<boolean> {
+    await this.transport.catchUp(name);
+    return (this.store.head(name)?.version ?? 0) === version;
   }
 }

@@ -1,4 +1,4 @@
-import { and, asc, desc, eq, gt, lte, sql } from "drizzle-orm";
+import { and, asc, desc, eq, gt, lte, ne, sql } from "drizzle-orm";
 import type { LoggedEvent } from "../../model/events.ts";
 import { Problem } from "../../model/problem.ts";
 import { type Commit, decodeBatch, hashCommit, NO_PARENT, placeOf } from "./commit.ts";
@@ -16,6 +16,10 @@ export interface Stream {
 }
 
 export type CommitRow = typeof commits.$inferSelect;
+
+export type StreamRow = typeof streams.$inferSelect;
+
+export const ERASED: Buffer = Buffer.alloc(0);
 
 const p = sql.placeholder;
 const PAGE = 256;
@@ -68,23 +72,45 @@ export class Store {
   ) {}
 
   stream(name: string): Stream | undefined {
-    const row = queries(this.db).stream.get({ name });
+    const row = this.head(name);
     if (!row) return undefined;
+    if (row.wrappedKey.equals(ERASED))
+      throw new Problem("conflict", `${name} was erased, and its name cannot be used again`);
     const identity = row.wrappedKey.toString("latin1");
     if (!this.#keys.has(identity)) this.#keys.set(identity, StreamKey.unwrap(name, row.wrappedKey, this.masterKey));
     return { id: row.id, name, version: row.version, head: row.head, key: this.#keys.get(identity)! };
   }
 
+  /** Those that can be read: an erased stream is left out. */
   streamNames(): string[] {
-    const rows = this.db.select({ name: streams.name }).from(streams).orderBy(streams.name).all();
+    const rows = this.db
+      .select({ name: streams.name })
+      .from(streams)
+      .where(ne(streams.wrappedKey, ERASED))
+      .orderBy(streams.name)
+      .all();
     return rows.map((row) => row.name);
+  }
+
+  /** Where a stream ends. This needs no key. */
+  head(name: string): StreamRow | undefined {
+    return queries(this.db).stream.get({ name });
+  }
+
+  heads(): StreamRow[] {
+    return this.db.select().from(streams).orderBy(streams.name).all();
+  }
+
+  destroyKey({ id }: Stream): void {
+    this.db.update(streams).set({ wrappedKey: ERASED }).where(eq(streams.id, id)).run();
+    this.#keys.clear();
   }
 
   /** Stores and folds a commit, durably, if its parent is its stream's head. Says whether it was. */
   accept(commit: Commit): boolean {
     return writing(this.db, () => {
-      const { stream: name, version, count, wrappedKey } = commit;
-      const current = this.stream(name);
+      const { stream: name, version, count } = commit;
+      const current = this.head(name);
       if (!commit.parent.equals(current?.head ?? NO_PARENT)) return false;
 
       const head = { version: version + count - 1, head: hashCommit(commit) };
@@ -93,17 +119,43 @@ export class Store {
       else
         this.db
           .insert(streams)
-          .values({ name, wrappedKey: wrappedKey!, ...head })
+          .values({ name, wrappedKey: commit.wrappedKey!, ...head })
           .run();
 
-      const stream = current ? { ...current, ...head } : this.stream(name)!;
-      statements.commit.run({ stream: stream.id, version, count, id: commit.id, hash: head.head });
+      const { id, wrappedKey } = current ?? this.head(name)!;
+      statements.commit.run({ stream: id, version, count, id: commit.id, hash: head.head });
       for (const [part, sealed] of commit.parts.entries()) {
-        statements.part.run({ stream: stream.id, commit: version, part, sealed });
+        statements.part.run({ stream: id, commit: version, part, sealed });
       }
+      // An erased stream's commits still arrive when a log is moved.
+      if (wrappedKey.equals(ERASED)) return true;
+      const stream = this.stream(name)!;
       this.fold(stream, decodeBatch(stream.key.unseal(placeOf(version, 0), commit.parts[0]!), version));
       return true;
     });
+  }
+
+  /** Whether this very commit is in the log, rather than another at its version. */
+  has({ stream, version, id }: Commit): boolean {
+    const head = this.head(stream);
+    return head !== undefined && queries(this.db).holding.get({ stream: head.id, version })?.id.equals(id) === true;
+  }
+
+  /** A stream's commits as they were appended, each with its stored hash. This needs no key. */
+  *sealedCommits({ id, name, version, wrappedKey }: StreamRow): Generator<Commit & { hash: Buffer }> {
+    let parent = NO_PARENT;
+    for (const row of this.commits({ id })) {
+      // Commits that arrive meanwhile lie past the head that was read.
+      if (row.version > version) return;
+      yield {
+        ...row,
+        stream: name,
+        parent,
+        parts: this.sealedParts(row),
+        wrappedKey: row.version === 1 ? wrappedKey : undefined,
+      };
+      parent = row.hash;
+    }
   }
 
   /** The commits from the one that holds the event `from`, oldest first. Other queries may run between them. */

@@ -1,6 +1,6 @@
 import { blob, integer, primaryKey, sqliteTable, text } from "drizzle-orm/sqlite-core";
 
-/** Each stream's head, and its data key wrapped by the master key. The key lies outside the chain. */
+/** Each stream's head, and its data key wrapped by the master key. The key lies outside the chain, and is empty once erased. */
 export const streams = sqliteTable("streams", {
   id: integer().primaryKey(),
   name: text().notNull().unique(),

@@ -1,3 +1,4 @@
+import type { Problem } from "../../model/problem.ts";
 import type { Commit } from "./commit.ts";
 import type { Store } from "./store.ts";
 
@@ -9,6 +10,10 @@ export interface Transport {
   catchUp(...streams: string[]): Promise<void>;
   /** Whether the scheduled work with this key falls to this node. */
   owns(key: string): boolean;
+  /** Starts to take a share of the scheduled work. Only servers do. */
+  shareWork(): Promise<void>;
+  /** Why this node can no longer follow the log, if it cannot. */
+  readonly failure?: Problem | undefined;
   close(): Promise<void>;
 }
 
@@ -18,6 +23,7 @@ export function embeddedTransport(store: Store): Transport {
     append: async (commit) => store.accept(commit),
     catchUp: async () => {},
     owns: () => true,
+    shareWork: async () => {},
     close: async () => {},
   };
 }

@@ -1,7 +1,7 @@
 import { notInArray } from "drizzle-orm";
 import { Pacer } from "../pacer.ts";
-import { hashCommit, NO_PARENT } from "./commit.ts";
-import type { Store } from "./store.ts";
+import { hashCommit, NO_PARENT, SYSTEM } from "./commit.ts";
+import { ERASED, type Store, type StreamRow } from "./store.ts";
 import { commits, streams } from "./tables.ts";
 
 export interface Damage {
@@ -21,7 +21,7 @@ export interface Verification {
 /** Follows every chain from its start to its head, and names the first damaged commit of each. */
 export async function verify(store: Store): Promise<Verification> {
   const { db } = store;
-  const heads = db.select().from(streams).orderBy(streams.name).all();
+  const heads = store.heads();
   const damage: Damage[] = [];
   const pacer = new Pacer();
   let count = 0;
@@ -29,20 +29,17 @@ export async function verify(store: Store): Promise<Verification> {
   for (const stream of heads) {
     let [next, parent] = [1, NO_PARENT];
     let reason: string | undefined;
-    for (const row of store.commits(stream)) {
-      // Commits that arrive meanwhile lie past the head that was read.
-      if (row.version > stream.version) break;
-      const commit = { ...row, stream: stream.name, parent, parts: store.sealedParts(row) };
-      if (row.version !== next) reason = "it is missing";
-      else if (!hashCommit(commit).equals(row.hash)) reason = "its contents do not match its hash";
+    for (const commit of store.sealedCommits(stream)) {
+      if (commit.version !== next) reason = "it is missing";
+      else if (!hashCommit(commit).equals(commit.hash)) reason = "its contents do not match its hash";
       if (reason) break;
-      [next, parent] = [next + row.count, row.hash];
+      [next, parent] = [next + commit.count, commit.hash];
       count++;
       await pacer.pause();
     }
     if (!reason && (next !== stream.version + 1 || !parent.equals(stream.head))) reason = "the log is cut short here";
     if (reason) damage.push({ stream: stream.name, version: next, reason });
-    else if (!keyOpens(store, stream.name))
+    else if (!keyIsAccountedFor(store, stream))
       damage.push({ stream: stream.name, version: 1, reason: "its key is damaged" });
   }
 
@@ -57,9 +54,12 @@ export async function verify(store: Store): Promise<Verification> {
   return { ok: damage.length === 0, streams: heads.length, commits: count, damage };
 }
 
-function keyOpens(store: Store, name: string): boolean {
+/** A key must open, unless the log says that its stack was erased. */
+function keyIsAccountedFor(store: Store, { name, wrappedKey }: StreamRow): boolean {
   try {
-    return store.stream(name) !== undefined;
+    if (!wrappedKey.equals(ERASED)) return store.stream(name) !== undefined;
+    const events = [...store.events(store.stream(SYSTEM)!)];
+    return events.some((event) => event.type === "stack.erased" && event.data.stack === name);
   } catch {
     return false;
   }

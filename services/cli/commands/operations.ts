@@ -1,3 +1,5 @@
+import { showEvents } from "../history-text.ts";
+import { localActor } from "../invocation.ts";
 import type { AddCommands } from "../program.ts";
 import { plural, printable } from "../text.ts";
 
@@ -46,5 +48,31 @@ export const addOperationsCommands: AddCommands = (program, cli) => {
     .action(async () => {
       const result = await (await cli.client()).call("POST /rebuild");
       cli.print(result, ({ streams }) => `Rebuilt the projections of ${plural(streams, "stream")}.`);
+    });
+
+  program
+    .command("system-log")
+    .description("list the events that belong to no stack: tokens, policies, backups, erasures")
+    .action(async () => cli.print(await (await cli.client()).all("GET /system/events", "events"), showEvents));
+
+  program
+    .command("erase <stack>")
+    .description("make a stack unreadable for good, by destroying its key")
+    .requiredOption("--confirm <stack>", "the stack's name again")
+    .action(async (stack, query) => {
+      const result = await (await cli.client()).call("DELETE /stacks/{stack}", { params: { stack }, query });
+      cli.print(result, () => `Erased ${stack}. Backups that were taken before now still hold it.`);
+    });
+
+  program
+    .command("rotate-key")
+    .description("replace the master key; the server must be stopped")
+    .action(async () => {
+      cli.requireDataFolder("rotate-key");
+      const { rotateKey } = await import("../../operations/keys.ts");
+      cli.print(await rotateKey(await cli.core(), localActor()), ({ fingerprint, file }) => [
+        `The master key is now ${fingerprint}. ${file ? `Copy ${file} to a safe place.` : "Set STATETAPE_KEY to it."}`,
+        "Backups that were taken before now open only with the old key.",
+      ]);
     });
 };

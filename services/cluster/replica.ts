@@ -1,0 +1,86 @@
+import { and, count, eq, lte, sql } from "drizzle-orm";
+import { Problem } from "../../model/problem.ts";
+import { placeholders, query, writing } from "../log/database.ts";
+import type { Store } from "../log/store.ts";
+import { type Chunk, toChunk, toCommit } from "./messages.ts";
+import { chunks, offsets } from "./tables.ts";
+
+export interface Message {
+  offset: number;
+  value: Buffer;
+}
+
+const p = sql.placeholder;
+const ofStream = eq(chunks.stream, p("stream"));
+const ofCommit = and(ofStream, eq(chunks.commit, p("commit")));
+const offsetOf = query((db) =>
+  db
+    .select()
+    .from(offsets)
+    .where(eq(offsets.partition, p("partition"))),
+);
+const saveOffset = query((db) =>
+  db
+    .insert(offsets)
+    .values(placeholders(offsets))
+    .onConflictDoUpdate({ target: offsets.partition, set: { next: sql`excluded.next` } }),
+);
+const saveChunk = query((db) => db.insert(chunks).values(placeholders(chunks)).onConflictDoNothing());
+const countChunks = query((db) => db.select({ count: count() }).from(chunks).where(ofCommit));
+const readChunks = query((db) =>
+  db.select({ sealed: chunks.sealed }).from(chunks).where(ofCommit).orderBy(chunks.index),
+);
+const dropOvertaken = query((db) => db.delete(chunks).where(and(ofStream, lte(chunks.version, p("version")))));
+
+/**
+ * Folds the topic into this node's store. Kafka has no conditional append, so the fold decides: a commit counts only
+ * if it is whole and its parent is its stream's head. Every node reads the same order, and so decides the same. That
+ * also makes a message that was produced twice count once.
+ */
+export class Replica {
+  constructor(
+    private readonly store: Store,
+    private readonly partitions: number,
+  ) {}
+
+  /** The offset of the first message that is not folded yet. */
+  next(partition: number): number {
+    return offsetOf(this.store.db).get({ partition })?.next ?? 0;
+  }
+
+  fold(partition: number, messages: Message[]): void {
+    writing(this.store.db, () => {
+      // Another process on this data folder may have got there first.
+      let next = this.next(partition);
+      for (const { offset, value } of messages) {
+        if (offset < next) continue;
+        if (offset > next)
+          throw new Problem("damaged", `partition ${partition} lacks offset ${next}: Kafka has lost history`);
+        this.#take(toChunk(value));
+        next++;
+      }
+      saveOffset(this.store.db).run({ partition, next });
+    });
+  }
+
+  #take(chunk: Chunk): void {
+    const { db } = this.store;
+    const { stream, commit, version, index, total, bytes, partitions } = chunk;
+    if (partitions !== this.partitions) {
+      throw new Problem("damaged", `the topic's partition count has changed from ${partitions} to ${this.partitions}`);
+    }
+    if (version <= (this.store.head(stream)?.version ?? 0)) return;
+    let whole = bytes;
+    if (total > 1) {
+      saveChunk(db).run({ stream, commit, index, version, sealed: bytes });
+      if (countChunks(db).get({ stream, commit })!.count < total) return;
+      whole = Buffer.concat(
+        readChunks(db)
+          .all({ stream, commit })
+          .map((row) => row.sealed),
+      );
+    }
+    // What a dead writer left of a commit at this version can never count now.
+    if (this.store.accept(toCommit(chunk, whole))) dropOvertaken(db).run({ stream, version });
+  }
+}

@@ -3,77 +3,79 @@
 import type { Path } from "../path.ts";
 import type { Resource } from "../resource.ts";
 import { type Attributes, isObject, member, type Value } from "../value.ts";
-import { type Field, fieldOf } from "./fields.ts";
-import { bridgedType } from "./types.ts";
+import { type Block, bridged, type Field } from "./names.ts";
 
 type Typed = Pick<Resource, "type" | "attributes">;
 
 /** `aws_route_table` for `aws:ec2/routeTable:RouteTable`. An azure-native type only loses its API version. */
 export function terraformType(type: string): string {
-  return bridgedType(type) ?? (type.startsWith("azure-native:") ? type.replace(/\/v\d\w*:/, ":") : type);
+  return bridged(type)?.path ?? (type.startsWith("azure-native:") ? type.replace(/\/v\d\w*:/, ":") : type);
 }
 
 /** A bridged resource under Terraform's type, names and shapes. Any other keeps its attributes. */
 export function asTerraform<R extends Typed>(resource: R): R {
   const type = terraformType(resource.type);
   if (type === resource.type) return resource;
-  const attributes = bridgedType(resource.type) ? convertBlock(type, resource.attributes) : resource.attributes;
-  return { ...resource, type, attributes };
+  const block = bridged(resource.type);
+  return { ...resource, type, attributes: block ? convertBlock(block, resource.attributes) : resource.attributes };
 }
 
 /** Where a path into a resource leads in `asTerraform(resource)`. */
 export function terraformPath({ type, attributes }: Typed, path: Path): Path {
-  let scope = bridgedType(type);
-  const converted: (string | number)[] = [];
+  let block = bridged(type);
   let value: Value | undefined = attributes;
+  const converted: (string | number)[] = [];
   for (const step of path) {
     value = typeof step === "string" ? member(value, step) : Array.isArray(value) ? value[step] : undefined;
-    if (scope === undefined || typeof step === "number") {
+    if (!block || typeof step === "number") {
       converted.push(step);
       continue;
     }
-    const field = fieldOf(scope, step, value);
-    converted.push(field.name, ...(field.single && isObject(value) ? [0] : []));
-    scope = field.scope;
+    const field: Field = block.field(step);
+    converted.push(field.name, ...(field.block && field.single && isObject(value) ? [0] : []));
+    block = field.block;
   }
   return converted;
 }
 
-/** The path that users know, for a path into `asTerraform(resource)`. What the resource lacks is only put in camel case. */
+/** The path that users know, for a path into `asTerraform(resource)`. What the resource lacks is put in camel case. */
 export function nativePath({ type, attributes }: Typed, path: Path): Path {
-  let scope = bridgedType(type);
-  const converted: (string | number)[] = [];
+  let block = bridged(type);
   let value: Value | undefined = attributes;
+  const converted: (string | number)[] = [];
   for (const step of path) {
-    if (typeof step === "number") {
-      if (scope !== undefined && isObject(value)) continue;
+    if (!block) converted.push(step);
+    else if (typeof step === "string") {
+      const name = propertyOf(block, isObject(value) ? value : {}, step);
+      value = member(value, name);
+      block = block.field(name).block;
+      converted.push(name);
+    } else if (!isObject(value)) {
       value = Array.isArray(value) ? value[step] : undefined;
       converted.push(step);
-    } else if (scope === undefined) converted.push(step);
-    else {
-      const [within, block]: [string, Attributes] = [scope, isObject(value) ? value : {}];
-      const name =
-        Object.keys(block).find((own) => fieldOf(within, own, block[own]).name === step) ??
-        step.replace(/_(.)/g, (_, letter) => letter.toUpperCase());
-      value = member(block, name);
-      scope = fieldOf(within, name, value).scope;
-      converted.push(name);
     }
   }
   return converted;
 }
 
-function convertBlock(scope: string, block: Attributes): Attributes {
-  const members = Object.entries(block).map(([name, value]) => {
-    const field = fieldOf(scope, name, value);
+function propertyOf(block: Block, properties: Attributes, name: string): string {
+  const present = Object.keys(properties).find((property) => block.field(property).name === name);
+  const camel = name.replace(/_(.)/g, (_, letter) => letter.toUpperCase());
+  const plurals = [`${camel}s`, `${camel}es`, camel.replace(/y$/, "ies")];
+  return present ?? plurals.find((plural) => block.field(plural).name === name) ?? camel;
+}
+
+function convertBlock(block: Block, properties: Attributes): Attributes {
+  const members = Object.entries(properties).map(([property, value]) => {
+    const field = block.field(property);
     return [field.name, convertValue(field, value)];
   });
   return Object.fromEntries(members);
 }
 
-function convertValue({ scope, single }: Field, value: Value): Value {
-  if (scope === undefined) return value;
-  if (Array.isArray(value)) return value.map((item) => (isObject(item) ? convertBlock(scope, item) : item));
+function convertValue({ block, single }: Field, value: Value): Value {
+  if (!block) return value;
+  if (Array.isArray(value)) return value.map((item) => (isObject(item) ? convertBlock(block, item) : item));
   if (!isObject(value)) return value;
-  return single ? [convertBlock(scope, value)] : convertBlock(scope, value);
+  return single ? [convertBlock(block, value)] : convertBlock(block, value);
 }

@@ -3,6 +3,7 @@ import { Problem } from "../../../model/problem.ts";
 import { keyOf, type RawResource, type ResourceName } from "../../../model/resource.ts";
 import { isSecretName } from "../../../model/secrets/rules.ts";
 import { type Attributes, equal, member, UNKNOWN } from "../../../model/value.ts";
+import { objectField, textsField } from "../fields.ts";
 import { Repeats } from "../repeats.ts";
 import { type EngineRun, type EngineStep, isRefresh } from "./events.ts";
 import { nameOf, readProperties, readResource } from "./resource.ts";
@@ -71,7 +72,15 @@ function readChange(step: EngineStep): PlannedChange {
   if (after && (step.planning || step.outcome !== "succeeded")) after.attributes = foresee(step, after, before);
   // A mark on either side covers both: a value that becomes a secret was one already.
   if (before && after) before.sensitive = after.sensitive = [...before.sensitive, ...after.sensitive];
-  return { ...name, action, movedFrom, importing: step.op === "import" || undefined, before, after };
+  const declared = step.new && declaredIn(step.new);
+  return { ...name, action, movedFrom, importing: step.op === "import" || undefined, before, after, declared };
+}
+
+/** Bridged providers add defaults to the program's inputs, and list them. */
+function declaredIn(state: Attributes): string[] {
+  const defaults = textsField(objectField(state, "inputs") ?? {}, "__defaults");
+  const inputs = Object.entries(readProperties(state, "inputs").values);
+  return inputs.filter(([name, value]) => value !== null && !defaults.includes(name)).map(([name]) => name);
 }
 
 /** The attributes after a step that has not run. Providers foresee some outputs, or none. */

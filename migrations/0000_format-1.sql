@@ -10,6 +10,31 @@ CREATE TABLE `tokens` (
 );
 --> statement-breakpoint
 CREATE UNIQUE INDEX `tokens_hash_unique` ON `tokens` (`hash`);--> statement-breakpoint
+CREATE TABLE `lifetimes` (
+	`stream` integer NOT NULL,
+	`value` integer NOT NULL,
+	`path` integer NOT NULL,
+	`slot` integer NOT NULL,
+	`start` integer NOT NULL,
+	`end` integer,
+	PRIMARY KEY(`stream`, `value`, `path`, `slot`, `start`)
+) WITHOUT ROWID;
+--> statement-breakpoint
+CREATE TABLE `opaque_states` (
+	`stream` integer NOT NULL,
+	`position` integer NOT NULL,
+	PRIMARY KEY(`stream`, `position`)
+) WITHOUT ROWID;
+--> statement-breakpoint
+CREATE TABLE `search_paths` (
+	`stream` integer NOT NULL,
+	`id` integer NOT NULL,
+	`digest` integer NOT NULL,
+	`sealed` blob NOT NULL,
+	PRIMARY KEY(`stream`, `id`)
+);
+--> statement-breakpoint
+CREATE INDEX `search_paths_by_digest` ON `search_paths` (`stream`,`digest`,`id`);--> statement-breakpoint
 CREATE TABLE `chunks` (
 	`stream` text NOT NULL,
 	`commit` text NOT NULL,

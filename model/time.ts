@@ -32,7 +32,7 @@ export function parseTime(input: string, now: number): number {
 }
 
 /** A bare date as `until` includes that day. */
-export function parsePeriod(text: PeriodText, now: number): Period {
+export function parsePeriod(text: PeriodText, now: number): Record<keyof Period, number | undefined> {
   const since = text.since === undefined ? undefined : parseTime(text.since, now);
   const end = text.until === undefined ? undefined : readTime(text.until, now);
   const until = end && end.time + (end.isDay ? DAY_MS - 1 : 0);

@@ -1,6 +1,7 @@
 import type { z } from "zod";
 import { eachLeaf, formatPath } from "../../model/path.ts";
 import { type Action, keyOf } from "../../model/resource.ts";
+import type { PeriodText } from "../../model/time.ts";
 import type { Attributes, Value } from "../../model/value.ts";
 import type { Reply } from "../api/client.ts";
 import type { change, point } from "../api/schemas.ts";
@@ -32,24 +33,35 @@ export function showStacks({ stacks }: Reply<"GET /stacks">): string[] {
   return table([["STACK", "DEPLOYMENTS", "RESOURCES", "LAST DEPLOYED", "BY", "LOCKED BY"], ...rows]);
 }
 
-export function showDeployments({ deployments }: Reply<"GET /stacks/{stack}/deployments">): string[] {
-  const rows = deployments.map(
-    ({ number, time, approximate, actor, claims, source, outcome, serial, resources, opaque, changes }) => {
-      const counts = Object.entries(changes).map(([action, count]) => `${count} ${action}`);
-      const by = claims.who ? `${actor} (${claims.who})` : actor;
-      return [
-        number,
-        (approximate ? "~" : "") + showTime(time),
-        by,
-        source,
-        outcome,
-        serial,
-        opaque ? "opaque" : resources,
-        counts.join(", "),
-      ];
-    },
-  );
-  return table([["#", "TIME", "ACTOR", "SOURCE", "OUTCOME", "SERIAL", "RESOURCES", "CHANGES"], ...rows]);
+export function showPeriod({ since, until }: PeriodText): string {
+  return `${since ? ` since ${showTime(since)}` : ""}${until ? ` until ${showTime(until)}` : ""}`;
+}
+
+export function showDeployments(result: Reply<"GET /deployments">): string[] {
+  const rows = result.deployments.map((deployment) => {
+    const { stack, number, time, approximate, actor, claims, source, outcome, serial, resources, opaque } = deployment;
+    const counts = Object.entries(deployment.changes).map(([action, count]) => `${count} ${action}`);
+    const [when, by] = [(approximate ? "~" : "") + showTime(time), claims.who ? `${actor} (${claims.who})` : actor];
+    return [
+      stack,
+      number,
+      when,
+      by,
+      claims.commit?.slice(0, 8),
+      source,
+      outcome,
+      serial,
+      opaque ? "opaque" : resources,
+      counts.join(", "),
+    ];
+  });
+  const columns = "STACK # TIME ACTOR COMMIT SOURCE OUTCOME SERIAL RESOURCES CHANGES".split(" ");
+  return [...periodHeading(result, plural(rows.length, "deployment")), ...table([columns, ...rows])];
+}
+
+/** Says what the times of a period were read as. */
+function periodHeading(period: PeriodText, subject: string): string[] {
+  return showPeriod(period) === "" ? [] : [subject + showPeriod(period), ""];
 }
 
 function showPoint({ deployment, time, instant }: z.input<typeof point>): string {
@@ -90,7 +102,7 @@ function showAttributes(attributes: Record<string, unknown>): string[] {
   );
 }
 
-export function showEvents({ events }: Reply<"GET /stacks/{stack}/events">): string[] {
+export function showEvents({ events, ...period }: Reply<"GET /stacks/{stack}/events">): string[] {
   const rows = events.map(({ version, time, actor, deployment, type, address, data }) => {
     const details = Object.entries(data as object).filter(
       ([, value]) => value !== "" && value !== false && showValue(value) !== "{}",
@@ -100,7 +112,10 @@ export function showEvents({ events }: Reply<"GET /stacks/{stack}/events">): str
       .join(" ");
     return [`v${version}`, showTime(time), actor, deployment, type, [address ?? [], text].flat().join("  ")];
   });
-  return table([["VERSION", "TIME", "ACTOR", "#", "EVENT", "DETAILS"], ...rows]);
+  return [
+    ...periodHeading(period, plural(rows.length, "event")),
+    ...table([["VERSION", "TIME", "ACTOR", "#", "EVENT", "DETAILS"], ...rows]),
+  ];
 }
 
 export function showChange(change: Change): string[] {

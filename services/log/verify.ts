@@ -18,10 +18,9 @@ export interface Verification {
   damage: Damage[];
 }
 
-/** Follows every chain from its start to its head, and names the first damaged commit of each. */
-export async function verify(store: Store): Promise<Verification> {
-  const { db } = store;
-  const heads = store.heads();
+/** Follows every chain from its start to its head, and names the first damaged commit of each. `only` names streams. */
+export async function verify(store: Store, only?: ReadonlySet<string>): Promise<Verification> {
+  const heads = store.heads().filter(({ name }) => only?.has(name) ?? true);
   const damage: Damage[] = [];
   const pacer = new Pacer();
   let count = 0;
@@ -43,15 +42,14 @@ export async function verify(store: Store): Promise<Verification> {
       damage.push({ stream: stream.name, version: 1, reason: "its key is damaged" });
   }
 
-  const known = db.select({ id: streams.id }).from(streams);
-  for (const { id } of db
-    .selectDistinct({ id: commits.stream })
-    .from(commits)
-    .where(notInArray(commits.stream, known))
-    .all()) {
-    damage.push({ stream: `#${id}`, version: 1, reason: "its stream's name and key are missing" });
-  }
+  if (!only) damage.push(...orphans(store));
   return { ok: damage.length === 0, streams: heads.length, commits: count, damage };
+}
+
+function orphans({ db }: Store): Damage[] {
+  const known = db.select({ id: streams.id }).from(streams);
+  const rows = db.selectDistinct({ id: commits.stream }).from(commits).where(notInArray(commits.stream, known)).all();
+  return rows.map(({ id }) => ({ stream: `#${id}`, version: 1, reason: "its stream's name and key are missing" }));
 }
 
 /** A key must open, unless the log says that its stack was erased. */

@@ -1,13 +1,15 @@
 import { z } from "zod";
 import { OUTCOMES, SOURCES } from "../../../model/events.ts";
 import { ACTIONS } from "../../../model/resource.ts";
-import { parseTime } from "../../../model/time.ts";
+import { parsePeriod, viewPeriod } from "../../../model/time.ts";
 import type { Core } from "../../core.ts";
 import { diffPoints } from "../../history/queries/diff.ts";
 import { listEvents } from "../../history/queries/events.ts";
+import { allItems } from "../../history/queries/page.ts";
 import { type Point, resolvePoint, viewPoint } from "../../history/queries/point.ts";
 import { readRawState } from "../../history/queries/raw-state.ts";
 import { blame, resourceHistory } from "../../history/queries/resource.ts";
+import { readInSlices } from "../../history/queries/slices.ts";
 import {
   describeDeployment,
   describeStack,
@@ -17,6 +19,7 @@ import {
 } from "../../history/queries/stacks.ts";
 import { stateAt } from "../../history/queries/state.ts";
 import type { StackView } from "../../history/stack-view.ts";
+import { EXPORT_TYPES, exportReply, format } from "../exports.ts";
 import { reply } from "../replies.ts";
 import { route } from "../route.ts";
 import { at, change, next, origin, paging, point, resourceName, time, value } from "../schemas.ts";
@@ -71,7 +74,17 @@ export const event = z.object({
   data: value,
 });
 
-const text = z.string().optional();
+export const text = z.string().optional();
+
+export const period = {
+  since: text.describe("A time"),
+  until: text.describe("A time. A bare date includes that day"),
+};
+
+export const periodRead = {
+  since: time.optional().describe("What the request's `since` was read as"),
+  until: time.optional().describe("What the request's `until` was read as"),
+};
 
 function pointAt(core: Core, view: StackView, where: string | undefined): Point {
   return resolvePoint(view.timeline, view.stream, where, core.now());
@@ -106,7 +119,7 @@ export const historyRoutes = [
     query: z.object({ order: z.enum(["oldest", "newest"]).default("oldest"), ...paging }),
     reply: z.object({ deployments: z.array(deployment), next }),
     async handle({ core, params, query }) {
-      const { items, next } = await core.history.read(params.stack, (view) => listDeployments(view, query));
+      const { items, next } = await readInSlices(core.history, params.stack, (view) => listDeployments(view, query));
       return { deployments: items, next };
     },
   }),
@@ -125,9 +138,9 @@ export const historyRoutes = [
     query: z.object({ at: at.optional(), type: text, address: text, ...paging }),
     reply: z.object({ at: point, resources: z.array(resource), outputs: z.record(z.string(), value), next }),
     handle: ({ core, params, query }) =>
-      core.history.read(params.stack, (view) => {
+      readInSlices(core.history, params.stack, function* (view) {
         const found = pointAt(core, view, query.at);
-        const { items, outputs, next } = stateAt(view, found, query);
+        const { items, outputs, next } = yield* stateAt(view, found, query);
         return { at: viewPoint(found), resources: items, outputs, next };
       }),
   }),
@@ -144,14 +157,15 @@ export const historyRoutes = [
     operation: "GET /stacks/{stack}/events",
     summary: "List a stack's events",
     role: "reader",
-    query: z.object({ type: text, address: text, actor: text, deployment: text, since: text, until: text, ...paging }),
-    reply: z.object({ events: z.array(event), next }),
+    query: z.object({ type: text, address: text, actor: text, deployment: text, ...period, format, ...paging }),
+    reply: z.object({ ...periodRead, events: z.array(event), next }),
+    produces: EXPORT_TYPES,
     async handle({ core, params, query }) {
-      const [since, until] = [query.since, query.until].map((input) =>
-        input === undefined ? input : parseTime(input, core.now()),
-      );
-      const { items, next } = await listEvents(core.history, params.stack, { ...query, since, until });
-      return { events: items, next };
+      const request = { ...query, ...parsePeriod(query, core.now()) };
+      const page = await listEvents(core.history, params.stack, request);
+      if (!query.format) return { ...viewPeriod(request), events: page.items, next: page.next };
+      const items = allItems(page, (cursor) => listEvents(core.history, params.stack, { ...request, cursor }));
+      return exportReply(query.format, { items, columns: Object.keys(event.shape) });
     },
   }),
   route({
@@ -161,9 +175,9 @@ export const historyRoutes = [
     query: z.object({ from: at, to: at.optional(), ...paging }),
     reply: z.object({ from: point, to: point, changes: z.array(change), next }),
     handle: ({ core, params, query }) =>
-      core.history.read(params.stack, (view) => {
+      readInSlices(core.history, params.stack, function* (view) {
         const [from, to] = [pointAt(core, view, query.from), pointAt(core, view, query.to)];
-        const { items, next } = diffPoints(view, from, to, query);
+        const { items, next } = yield* diffPoints(view, from, to, query);
         return { from: viewPoint(from), to: viewPoint(to), changes: items, next };
       }),
   }),
@@ -174,7 +188,7 @@ export const historyRoutes = [
     query: z.object({ address: z.string(), ...paging }),
     reply: z.object({ changes: z.array(change.extend(origin)), next }),
     async handle({ core, params, query }) {
-      const { items, next } = await core.history.read(params.stack, (view) =>
+      const { items, next } = await readInSlices(core.history, params.stack, (view) =>
         resourceHistory(view, query.address, query),
       );
       return { changes: items, next };

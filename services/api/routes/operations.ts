@@ -11,17 +11,19 @@ import { route } from "../route.ts";
 import { next, paging } from "../schemas.ts";
 import { event } from "./history.ts";
 
+export const verification = z.object({
+  ok: z.boolean(),
+  streams: z.number(),
+  commits: z.number(),
+  damage: z.array(z.object({ stream: z.string(), version: z.number(), reason: z.string() })),
+});
+
 export const operationsRoutes = [
   route({
     operation: "POST /verify",
     summary: "Check every hash chain, and name the first damaged commit of each",
     role: "admin",
-    reply: z.object({
-      ok: z.boolean(),
-      streams: z.number(),
-      commits: z.number(),
-      damage: z.array(z.object({ stream: z.string(), version: z.number(), reason: z.string() })),
-    }),
+    reply: verification,
     handle: ({ core }) => verify(core.history.store),
   }),
   route({

@@ -1,12 +1,5 @@
-import {
-  showBlame,
-  showDeployments,
-  showDiff,
-  showEvents,
-  showHistory,
-  showStacks,
-  showState,
-} from "../history-text.ts";
+import { showBlame, showDiff, showEvents, showHistory, showStacks, showState } from "../history-text.ts";
+import { formatOption, printListing } from "../listing.ts";
 import type { AddCommands } from "../program.ts";
 
 const AT = "a deployment's number, v and an event's version, or a time";
@@ -16,17 +9,6 @@ export const addHistoryCommands: AddCommands = (program, cli) => {
     .command("stacks")
     .description("list the stacks")
     .action(async () => cli.print(await (await cli.client()).all("GET /stacks", "stacks"), showStacks));
-
-  program
-    .command("deployments <stack>")
-    .description("list a stack's deployments")
-    .action(async (stack) => {
-      const client = await cli.client();
-      cli.print(
-        await client.all("GET /stacks/{stack}/deployments", "deployments", { params: { stack } }),
-        showDeployments,
-      );
-    });
 
   program
     .command("state <stack>")
@@ -62,11 +44,11 @@ export const addHistoryCommands: AddCommands = (program, cli) => {
     .option("--actor <name>", "a token's name")
     .option("--deployment <number>", "a deployment's number or id")
     .option("--since <time>", "not before this time")
-    .option("--until <time>", "not after this time")
-    .action(async (stack, query) => {
-      const client = await cli.client();
-      cli.print(await client.all("GET /stacks/{stack}/events", "events", { params: { stack }, query }), showEvents);
-    });
+    .option("--until <time>", "not after this time; a bare date includes that day")
+    .addOption(formatOption())
+    .action((stack, query) =>
+      printListing(cli, "GET /stacks/{stack}/events", "events", { params: { stack }, query }, showEvents),
+    );
 
   program
     .command("diff <stack>")

@@ -30,11 +30,16 @@ export const addOperationsCommands: AddCommands = (program, cli) => {
   program
     .command("verify")
     .description("check the log's hash chains")
-    .action(async () => {
-      const result = await (await cli.client()).call("POST /verify");
+    .option("--checkpoint <file>", "also check that the log still passes through this signed checkpoint")
+    .option("--public-key <file>", "the key that the checkpoint was signed with, from `statetape public-key`")
+    .action(async (options) => {
+      const result =
+        (options.checkpoint ?? options.publicKey) === undefined
+          ? await (await cli.client()).call("POST /verify")
+          : await (await import("../evidence.ts")).verifyCheckpoint(cli, options);
       cli.print(result, ({ ok, streams, commits, damage }) =>
         ok
-          ? `The log is intact: ${plural(commits, "commit")} in ${plural(streams, "stream")}.`
+          ? `The log is intact${options.checkpoint ? ", and agrees with the checkpoint" : ""}: ${plural(commits, "commit")} in ${plural(streams, "stream")}.`
           : damage.map(({ stream, version, reason }) =>
               printable(`${stream}: commit v${version} is damaged: ${reason}.`),
             ),

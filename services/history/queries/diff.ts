@@ -7,6 +7,7 @@ import type { Value } from "../../../model/value.ts";
 import type { StackView } from "../stack-view.ts";
 import { byText, type Page, type PageRequest, pageOfSorted } from "./page.ts";
 import type { Point } from "./point.ts";
+import { mapInSlices, type Sliced } from "./slices.ts";
 
 export interface AttributeChange {
   path: string;
@@ -27,14 +28,14 @@ export interface ChangeView {
 }
 
 /** What changed from one point to another. Either may be the earlier. */
-export function diffPoints(view: StackView, from: Point, to: Point, request: PageRequest): Page<ChangeView> {
+export function* diffPoints(view: StackView, from: Point, to: Point, request: PageRequest): Sliced<Page<ChangeView>> {
   const [a, b] = [from.state && view.snapshot(from.state), to.state && view.snapshot(to.state)];
   const { before, after } = b?.changedSince(a) ?? { before: a?.resources() ?? [], after: [] };
   const intent = intentBetween(view, from.state?.position ?? 0, to.state?.position ?? 0);
   const sortKey = ({ before, after, action }: Change): string => `${keyOf((after ?? before)!)} ${action}`;
   const changes = pairChanges(before, after, intent).filter(isMaterial).sort(byText(sortKey));
   const { items, next } = pageOfSorted(changes, request, sortKey);
-  return { items: items.map((change) => viewChange(change, view.redactor)), next };
+  return { items: yield* mapInSlices(items, (change) => viewChange(change, view.redactor)), next };
 }
 
 export function viewChange({ action, before, after }: Change<RawResource>, redactor: Redactor): ChangeView {

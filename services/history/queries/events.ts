@@ -1,23 +1,21 @@
 import type { LoggedEvent } from "../../../model/events.ts";
 import type { Redactor } from "../../../model/secrets/redactor.ts";
-import { formatTime } from "../../../model/time.ts";
+import { formatTime, isInPeriod, type Period } from "../../../model/time.ts";
 import { isObject, mapMembers, type Value } from "../../../model/value.ts";
 import { Pacer } from "../../pacer.ts";
 import type { History } from "../history.ts";
 import type { Timeline } from "../timeline.ts";
+import { isUnder, matchesAddress } from "./names.ts";
 import { numericCursor, type Page, type PageRequest, toPage } from "./page.ts";
 import { findDeployment } from "./stacks.ts";
-import { isUnder } from "./state.ts";
 
-export interface EventFilter {
+export interface EventFilter extends Period {
   /** A type, or its first word: `resource.applied`, `lock`. */
   type?: string | undefined;
   address?: string | undefined;
   actor?: string | undefined;
   /** A number or an id. */
   deployment?: string | undefined;
-  since?: number | undefined;
-  until?: number | undefined;
 }
 
 export interface EventView {
@@ -62,14 +60,18 @@ export async function listEvents(
   return { items: viewEvents(items, timeline, redactor), next };
 }
 
-function passes(event: LoggedEvent, { type, address, actor, since, until }: EventFilter): boolean {
+function passes(event: LoggedEvent, filter: EventFilter): boolean {
+  const { type, address, actor = event.actor } = filter;
   return (
-    (type === undefined || isUnder(event.type, type.replace(/\.\*$/, ""))) &&
-    (address === undefined || isUnder(event.address ?? "", address)) &&
-    (actor === undefined || event.actor === actor) &&
-    (since === undefined || event.time >= since) &&
-    (until === undefined || event.time <= until)
+    hasType(event, type) &&
+    matchesAddress(event.address ?? "", address) &&
+    event.actor === actor &&
+    isInPeriod(event.time, filter)
   );
+}
+
+export function hasType(event: { type: string }, type: string | undefined): boolean {
+  return type === undefined || isUnder(event.type, type.replace(/\.\*$/, ""));
 }
 
 /** Leaves out `raw`, and scrubs secrets from the rest. */

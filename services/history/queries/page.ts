@@ -24,6 +24,14 @@ export function pageOfSorted<T>(all: T[], request: PageRequest, keyOf: (item: T)
   return toPage(start < 0 ? [] : all.slice(start, start + limit + 1), request, keyOf);
 }
 
+/** The items of a first page, and of every page after it. */
+export async function* allItems<T>(first: Page<T>, pageAfter: (cursor: string) => Promise<Page<T>>): AsyncGenerator<T> {
+  for (let page = first; ; page = await pageAfter(page.next)) {
+    yield* page.items;
+    if (page.next === undefined) return;
+  }
+}
+
 export function numericCursor({ cursor }: PageRequest): number | undefined {
   if (cursor === undefined) return undefined;
   if (/^\d{1,15}$/.test(cursor)) return Number(cursor);

@@ -7,6 +7,7 @@ import type { StackView } from "../stack-view.ts";
 import { type ChangeView, viewChange } from "./diff.ts";
 import { numericCursor, type Page, type PageRequest, toPage } from "./page.ts";
 import type { Point } from "./point.ts";
+import { mapInSlices, type Sliced } from "./slices.ts";
 
 const END = Number.MAX_SAFE_INTEGER;
 const BLAME_BATCH = 200;
@@ -27,21 +28,22 @@ export function originOf({ timeline, redactor }: StackView, position: number): O
 }
 
 /** A resource's changes, newest first, across its moves. Any address that it has had finds it. */
-export function resourceHistory(view: StackView, address: string, request: PageRequest): Page<ChangeView & Origin> {
+export function* resourceHistory(
+  view: StackView,
+  address: string,
+  request: PageRequest,
+): Sliced<Page<ChangeView & Origin>> {
   const { revisions } = view;
   const { identity } = revisions.lastAt(address, END) ?? neverSeen(view, address);
   const rows = revisions.before(identity, numericCursor(request) ?? END, request.limit + 1);
   const { items, next } = toPage(rows, request, (row) => row.position);
-  const resources = rows
-    .toReversed()
-    .map((row) => revisions.resource(row))
-    .reverse();
-  const changes = items.flatMap(({ action, position, paths }, index) => {
+  const resources = (yield* mapInSlices(rows.toReversed(), (row) => revisions.resource(row))).reverse();
+  const changes = yield* mapInSlices(items.entries(), ([index, { action, position, paths }]) => {
     if (paths === null) return [];
     const change = viewChange({ action, before: resources[index + 1], after: resources[index] }, view.redactor);
     return [{ ...originOf(view, position), ...change }];
   });
-  return { items: changes, next };
+  return { items: changes.flat(), next };
 }
 
 export type Blame = Origin & { path: string; value: Value };

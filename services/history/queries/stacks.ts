@@ -7,6 +7,7 @@ import type { History } from "../history.ts";
 import type { StackView } from "../stack-view.ts";
 import type { DeploymentRow, StateRow } from "../timeline.ts";
 import { numericCursor, type Page, type PageRequest, pageOfSorted, toPage } from "./page.ts";
+import { mapInSlices, type Sliced } from "./slices.ts";
 
 interface StateFacts {
   /** Missing if there is no state, or if it is opaque. */
@@ -66,10 +67,10 @@ export function describeStack(history: History, name: string): StackSummary {
   };
 }
 
-export function listDeployments(
+export function* listDeployments(
   view: StackView,
   request: PageRequest & { order: "oldest" | "newest" },
-): Page<DeploymentSummary> {
+): Sliced<Page<DeploymentSummary>> {
   const { timeline } = view;
   const [cursor, limit] = [numericCursor(request), request.limit + 1];
   const rows =
@@ -77,7 +78,7 @@ export function listDeployments(
       ? timeline.deploymentsBefore(cursor, limit)
       : timeline.deployments((cursor ?? 0) + 1, limit);
   const { items, next } = toPage(rows, request, (row) => row.number);
-  return { items: items.map((row) => describeDeployment(view, row)), next };
+  return { items: yield* mapInSlices(items, (row) => describeDeployment(view, row)), next };
 }
 
 export function findDeployment(

@@ -1,0 +1,96 @@
+import { html, raw } from "hono/html";
+import { stringifyJson } from "../../../model/json.ts";
+import { eachLeaf, formatPath } from "../../../model/path.ts";
+import { type Attributes, isEmpty, type Value } from "../../../model/value.ts";
+import type { EventView } from "../../history/queries/events.ts";
+import { Pacer } from "../../pacer.ts";
+import type { Evidence, Section } from "./evidence.ts";
+
+const STYLE = `
+:root { color-scheme: light dark; font: 14px/1.5 system-ui, sans-serif }
+body { max-width: 72rem; margin: 2rem auto; padding: 0 1rem }
+h2 { margin-top: 2.5rem; border-bottom: 2px solid #8886 }
+h3 { margin-bottom: .25rem }
+table { border-collapse: collapse; width: 100% }
+th, td { text-align: left; vertical-align: top; padding: .25rem 1rem .25rem 0; border-bottom: 1px solid #8884; white-space: nowrap }
+td:last-child { white-space: normal; overflow-wrap: anywhere; width: 100% }
+td div, .note { opacity: .75 }`;
+
+const TITLES: Record<Section, [title: string, note: string]> = {
+  deployments: ["Deployments", "The actor was authenticated. Claims are what the client said about the run."],
+  approvals: ["Approvals", "Who let a plan be applied or declined it, and how."],
+  policyResults: ["Policy results", "The verdicts that were recorded at the time."],
+  waivers: ["Waivers", "Those of the stack and of the fleet, up to the end of the period."],
+  driftChecks: ["Drift checks", "Each look at the real infrastructure, and what was done about its findings."],
+  access: ["Exceptional access", "Reads of a state with its secrets, refused writes, and broken locks."],
+};
+
+/** A page that needs nothing else, and runs no script. */
+export async function renderEvidence(evidence: Evidence): Promise<string> {
+  const { stack, since, until, time, requestedBy, checkpoint } = evidence;
+  const sections = Object.keys(TITLES) as Section[];
+  const facts = [
+    ["Period", `${since ?? "the start of the log"} to ${until ?? time}`],
+    ["Made", `${time}, for ${requestedBy}`],
+    ["Signing key", checkpoint.key],
+    ...checkpoint.streams.map(({ name, version, head }) => [`Head of ${name}`, `v${version} ${head}`]),
+  ];
+  let page = `${html`<!doctype html>
+<html lang="en">
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
+<title>Evidence for ${stack}</title>
+<style>${raw(STYLE)}</style>
+<h1>Evidence for ${stack}</h1>
+<table>${facts.map(([name, fact]) => html`<tr><th>${name}<td>${fact}`)}</table>
+<p class="note">Times are in UTC. To check this file: <code>statetape evidence verify FILE --public-key KEY</code></p>
+<p>${sections.map((section) => html`<a href="#${section}">${TITLES[section][0]}</a> (${countOf(evidence, section)}) &emsp;`)}</p>
+`}`;
+  const pacer = new Pacer();
+  for (const section of sections) {
+    const [title, note] = TITLES[section];
+    page += html`<h2 id="${section}">${title}</h2>\n<p class="note">${evidence[section].length > 0 ? note : "None recorded."}</p>\n`;
+    for (const [heading, events] of groupsOf(evidence[section], section)) {
+      page += html`${heading && html`<h3>${heading}</h3>`}<table><tr><th>Time<th>Event<th>Deployment<th>Actor<th>Details\n`;
+      for (const event of events) {
+        page += rowOf(event);
+        if (pacer.due) await pacer.pause();
+      }
+      page += "</table>\n";
+    }
+  }
+  // A carriage return would not survive the conversion of line ends that verifying allows for.
+  return page.replaceAll("\r", "&#13;");
+}
+
+export function countOf(evidence: Evidence, section: Section): number {
+  return evidence[section].filter(({ type }) => section !== "deployments" || type === "deployment.started").length;
+}
+
+function groupsOf(events: EventView[], section: Section): [heading: string, events: EventView[]][] {
+  if (section !== "deployments") return events.length > 0 ? [["", events]] : [];
+  const groups = new Map<number, EventView[]>();
+  for (const event of events)
+    groups.get(event.deployment ?? Infinity)?.push(event) ?? groups.set(event.deployment ?? Infinity, [event]);
+  return [...groups]
+    .sort(([a], [b]) => a - b)
+    .map(([number, group]) => {
+      const outcome = (group.find(({ type }) => type === "deployment.finished")?.data as Attributes | undefined)
+        ?.outcome;
+      return [
+        number === Infinity ? "Plans outside any deployment" : `Deployment ${number}: ${outcome ?? "not finished"}`,
+        group,
+      ];
+    });
+}
+
+function rowOf({ time, type, version, deployment, actor, address, data }: EventView): string {
+  const details: string[] = [];
+  eachLeaf(data, (value: Value, path) => {
+    if (!isEmpty(value))
+      details.push(`${formatPath(path)}: ${typeof value === "string" ? value : stringifyJson(value)}`);
+  });
+  const when = time.slice(0, 19).replace("T", " ");
+  return `${html`<tr><td>${when}<td>v${version} ${type}<td>${deployment}<td>${actor}<td>${address}<div>${details.join(" · ")}</div>\n`}`;
+}

@@ -6,7 +6,7 @@ import { type Attributes, isObject, UNKNOWN, type Value } from "../../../model/v
 /** An object with this member is a special value, and the member says which kind. */
 export const SIGNATURE = "4dabf18193072939515e22adb298388d";
 export const SECRET = "1b47061264138c4ac30d75fd1eb44270";
-const UNKNOWN_TEXT = "04da6b54-80e4-46f7-96ec-b56ff0331ba9";
+export const UNKNOWN_TEXT = "04da6b54-80e4-46f7-96ec-b56ff0331ba9";
 const BLINDED = "[secret]";
 
 /** Finds ciphertexts in the text of a state. Pulumi draws a new nonce for each of them, at each write. */

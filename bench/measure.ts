@@ -57,6 +57,19 @@ export function statetape(args: string[], options?: SpawnSyncOptions): string {
   return exec(process.execPath, [CLI, ...args], options);
 }
 
+const REPORT_MEMORY = "data:text/javascript,process.on('exit',()=>console.error(process.resourceUsage().maxRSS))";
+
+/** The time and peak memory of one whole CLI process. */
+export function measured(args: string[]): { ms: number; memory: string } {
+  const start = performance.now();
+  const { status, stderr } = spawnSync(process.execPath, ["--import", REPORT_MEMORY, CLI, ...args], {
+    maxBuffer: 2 ** 30,
+    env: toolEnv,
+  });
+  if (status !== 0 && status !== 2) throw new Error(`statetape ${args.join(" ")} failed: ${stderr}`);
+  return { ms: performance.now() - start, memory: megabytes(1024 * Number(/(\d+)\s*$/.exec(stderr.toString())![1])) };
+}
+
 export interface Server {
   url: string;
   token: string;
@@ -88,7 +101,10 @@ export async function serve(data: string, args: string[] = [], env: NodeJS.Proce
 }
 
 export function folderBytes(folder: string): number {
-  return readdirSync(folder).reduce((sum, name) => sum + statSync(join(folder, name)).size, 0);
+  return readdirSync(folder, { recursive: true, encoding: "utf8" }).reduce(
+    (sum, name) => sum + statSync(join(folder, name)).size,
+    0,
+  );
 }
 
 export function duration(ms: number): string {

@@ -5,8 +5,9 @@ cd "$(dirname "$0")/.."
 lab="${STATETAPE_LAB:-$PWD/.lab}"
 packages=(
   opentofu terraform opa conftest cue jsonnet pulumi-core
-  terraform-provider-{aws,random,local,null,tls}
+  terraform-provider-{aws,random,local,null,tls,kubernetes}
   moto flask flask-cors boto3 python=3.12
+  postgresql docker-compose
 )
 if [ "$(cat "$lab/packages" 2>/dev/null)" != "${packages[*]}" ]; then
   verb=create

@@ -94,8 +94,20 @@ export async function run(program, args, { env, input, ...options } = {}) {
 export const statetape = (args, options) => run(process.execPath, [CLI, ...args], options);
 
 /** The built program, serving on a free port. `token` is the admin token that a new data folder prints. */
-export async function serve({ data = folderWith(), args = [], env } = {}) {
-  const child = spawn(process.execPath, [CLI, "serve", "--port", "0", "--json", "--data", data, ...args], {
+export async function serve({ data = folderWith(), args = [], env, wrapper = [] } = {}) {
+  const [program, ...words] = [
+    ...wrapper,
+    process.execPath,
+    CLI,
+    "serve",
+    "--port",
+    "0",
+    "--json",
+    "--data",
+    data,
+    ...args,
+  ];
+  const child = spawn(program, words, {
     env: { ...toolEnv, ...env },
   });
   let log = "";

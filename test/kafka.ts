@@ -2,12 +2,13 @@
 import { execFileSync, spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
 import { existsSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
-import { connect, createServer } from "node:net";
+import { connect } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout } from "node:timers/promises";
 import { makeCertificate } from "./certificate.ts";
 import { LAB } from "./lab.ts";
+import { freePorts } from "./ports.ts";
 
 const IMAGE = "apache/kafka:4.1.0";
 const JARS = join(LAB, "kafka");
@@ -112,14 +113,6 @@ async function inContainer(properties, pem, ports) {
     kill: () => container.exec(["pkill", "-9", "-f", "kafka.Kafka"]),
     remove: () => container.stop(),
   };
-}
-
-async function freePorts(count) {
-  const servers = Array.from({ length: count }, () => createServer().listen(0, "127.0.0.1"));
-  await Promise.all(servers.map((server) => once(server, "listening")));
-  const ports = servers.map((server) => server.address().port);
-  await Promise.all(servers.map((server) => once(server.close(), "close")));
-  return ports;
 }
 
 function isOpen(port) {

@@ -84,7 +84,7 @@ describe("a checkpoint", () => {
     const { app, earlier, checkpoint, publicKey } = await checkpointed();
     const reordered = JSON.stringify(Object.fromEntries(Object.entries(checkpoint).reverse()), null, "\t");
     const cwd = folderWith({
-      "c.json": Buffer.from(`\ufeff${reordered}`, "utf16le"),
+      "c.json": `\ufeff${reordered}`,
       "k.pem": publicKey.replaceAll("\n", "\r\n"),
     });
     const status = async ({ data }, ...more) =>

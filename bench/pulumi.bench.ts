@@ -31,6 +31,12 @@ const UPDATES = Number(process.env.UPDATES ?? 300);
 const URN = "urn:pulumi:prod::shop::";
 const CIPHERTEXT = "CIPHERTEXT";
 
+const ROOT = JSON.stringify({
+  urn: `${URN}pulumi:pulumi:Stack::shop-prod`,
+  custom: false,
+  type: "pulumi:pulumi:Stack",
+});
+
 const PEER = `
   const { readdirSync, readFileSync } = require("node:fs");
   let last;
@@ -84,7 +90,7 @@ function writeHistory(folder: string): { bytes: number; changed: number } {
     for (let at = randomBytes(1)[0]! % 20; at + 1 < items.length; at += 2 + (randomBytes(1)[0]! % 37)) {
       [items[at], items[at + 1]] = [items[at + 1]!, items[at]!];
     }
-    const list = items
+    const list = [ROOT, ...items]
       .join(",\n")
       .replaceAll(CIPHERTEXT, () => `v1:${randomBytes(12).toString("base64")}:${randomBytes(50).toString("base64")}`);
     seconds += 3600;

@@ -4,59 +4,11 @@ import { MAX_NESTING, parseJson } from "../../model/json.ts";
 import { Problem } from "../../model/problem.ts";
 import type { Attributes } from "../../model/value.ts";
 import type { Match } from "../log/document-codec.ts";
-
-/** Checks an item, and keeps only what names it. */
-export type Outliner = (item: Attributes) => Attributes;
-
-/** How to read a list of items. */
-export interface Items extends Outliner {
-  /** Each match ends with a string, captured without its quotes, that changes at every write and means nothing by it. */
-  noise?: RegExp;
-  /** Items come in another order at each write, and start with the member that names them. */
-  reordered?: boolean;
-}
-
-/** The members to descend into. Each is an object or a list of objects, down to the list or map of items. */
-export interface Shape {
-  [member: string]: Shape | Items;
-}
-
-/** A JSON object in the document. Pieces are immutable, and shared by the documents that have the same bytes, noise aside. */
-export interface Piece {
-  length: number;
-  isItem: boolean;
-  /** An item's outline, or a container's members, where those that were descended into are left empty. */
-  outline: Attributes;
-  children: Child[];
-  /** Where each run of noise starts and ends, from the start of the piece. */
-  noise?: [number, number][] | undefined;
-  /** The text of its first member, if that names it. */
-  head?: string | undefined;
-}
-
-export interface Child {
-  piece: Piece;
-  /** From the start of its parent. */
-  offset: number;
-  /** The parent's member that holds it, and its key if that member is a map of items. */
-  member: string;
-  key?: string | undefined;
-}
-
-export interface Cut {
-  bytes: Buffer;
-  root: Piece;
-  rootOffset: number;
-}
-
-interface Hint {
-  piece: Piece;
-  at: number;
-}
+import type { Cut, Hint, Items, Outliner, Piece, Shape } from "./piece.ts";
+import { Siblings } from "./siblings.ts";
 
 const [QUOTE, BACKSLASH, COMMA, COLON] = [0x22, 0x5c, 0x2c, 0x3a];
 const [OPEN_OBJECT, CLOSE_OBJECT, OPEN_LIST, CLOSE_LIST] = [0x7b, 0x7d, 0x5b, 0x5d];
-const NAMING_MEMBERS = ["module", "mode", "type", "name", "path", "index_key", "deposed"];
 
 /** Also returns the runs of bytes that the document shares with `previous`. */
 export function cut(bytes: Buffer, shape: Shape, previous?: Cut): Cut & { matches: Match[] } {
@@ -144,7 +96,7 @@ class Cutter {
       siblings.next++;
       return this.#reuse(at, expected);
     }
-    if (typeof inner === "function" && inner.reordered) return this.#reorderedItem(at, inner, siblings, expected);
+    if (typeof inner === "function" && inner.reordered) return this.#reorderedItem(at, inner, siblings);
     const [matchCount, lastLength] = [this.matches.length, this.matches.at(-1)?.length];
     const piece = typeof inner === "function" ? this.#item(at, inner) : this.container(at, inner, expected);
     const former = siblings.resumeAfter({ piece, member, key });
@@ -156,21 +108,26 @@ class Cutter {
   }
 
   /** Finds the item's earlier version by its first member, so that one that only moved or has new noise is not parsed. */
-  #reorderedItem(at: number, items: Items, siblings: Siblings, expected: Hint | undefined): Piece {
+  #reorderedItem(at: number, items: Items, siblings: Siblings): Piece {
     const head = this.bytes.toString("latin1", at, Math.max(at, this.bytes.indexOf(COMMA, at)));
-    const former = siblings.resumeAt(head, expected);
-    if (former && this.#holds(at, former)) return this.#reuse(at, former);
-    let piece = former?.piece;
-    if (!former || !this.#holdsButForNoise(at, former)) {
-      piece = { ...this.#item(at, items), head };
-      piece.noise = items.noise && findNoise(this.bytes.toString("latin1", at, at + piece.length), items.noise);
+    const former = siblings.resumeAt(head);
+    if (former && this.#holdsButForNoise(at, former)) {
+      const { noise, length } = former.piece;
+      if (!noise) return this.#reuse(at, former);
+      const [start, end] = [noise[0]![0], noise.at(-1)![1]];
+      this.#match(at, former.at, start);
+      this.#match(at + end, former.at + end, length - end);
+      return former.piece;
     }
-    if (former) this.#matchEnds(at, piece!.length, former);
-    return piece!;
+    const piece = this.#item(at, items);
+    piece.head = head;
+    piece.noise = items.noise && findNoise(this.bytes.toString("latin1", at, at + piece.length), items.noise);
+    if (former) this.#matchEnds(at, piece.length, former);
+    return piece;
   }
 
-  #holdsButForNoise(at: number, { piece: { noise, length }, at: baseAt }: Hint): boolean {
-    if (!noise || at + length > this.bytes.length) return false;
+  #holdsButForNoise(at: number, { piece: { noise = [], length }, at: baseAt }: Hint): boolean {
+    if (at + length > this.bytes.length) return false;
     const same = (from: number, to: number): boolean =>
       this.bytes.compare(this.base, baseAt + from, baseAt + to, at + from, at + to) === 0;
     let from = 0;
@@ -202,6 +159,8 @@ class Cutter {
       isItem: true,
       outline: outliner(parseJson(this.bytes.toString("utf8", at, end)) as Attributes),
       children: [],
+      noise: undefined,
+      head: undefined,
     };
   }
 
@@ -280,62 +239,4 @@ function findNoise(text: string, pattern: RegExp): Piece["noise"] {
 /** Whether a byte can stand for itself inside a JSON string. */
 function isPlain(byte: number): boolean {
   return byte >= 0x20 && byte !== QUOTE && byte !== BACKSLASH;
-}
-
-/** The children of a container, beside those of its earlier version, which predict them. */
-class Siblings {
-  readonly found: Child[] = [];
-  next = 0;
-  #indexByName: Map<string, number> | undefined;
-  #indexByHead: Map<string | undefined, number> | undefined;
-
-  constructor(private readonly hint: Hint | undefined) {}
-
-  expected(member: string): Hint | undefined {
-    const child = this.hint?.piece.children[this.next];
-    return child?.member === member ? { piece: child.piece, at: this.hint!.at + child.offset } : undefined;
-  }
-
-  /** Finds the earlier version of the item that starts with `head`, and goes on predicting from there. */
-  resumeAt(head: string, expected: Hint | undefined): Hint | undefined {
-    const children = this.hint?.piece.children;
-    if (!children) return undefined;
-    if (expected?.piece.head !== head) {
-      this.#indexByHead ??= new Map(children.map(({ piece }, index) => [piece.head, index]));
-      const index = this.#indexByHead.get(head);
-      if (index === undefined) return undefined;
-      this.next = index;
-    }
-    const { piece, offset } = children[this.next++]!;
-    return { piece, at: this.hint!.at + offset };
-  }
-
-  /** Finds a child's earlier version, and goes on predicting from there. */
-  resumeAfter(child: Omit<Child, "offset">): Hint | undefined {
-    const children = this.hint?.piece.children;
-    if (!children) return undefined;
-    const name = nameOf(child);
-    const predicted = children[this.next];
-    if (!predicted || nameOf(predicted) !== name) {
-      this.#indexByName ??= new Map(children.map((earlier, index) => [nameOf(earlier), index]));
-      const index = this.#indexByName.get(name);
-      if (index === undefined) return undefined;
-      this.next = index;
-    }
-    const former = this.expected(child.member);
-    this.next++;
-    return former;
-  }
-}
-
-const names = new WeakMap<Piece, string>();
-
-function nameOf({ piece, member, key }: Omit<Child, "offset">): string {
-  if (key !== undefined) return `${member} ${key}`;
-  let name = names.get(piece);
-  if (name === undefined) {
-    name = JSON.stringify([member, ...NAMING_MEMBERS.map((naming) => piece.outline[naming])]);
-    names.set(piece, name);
-  }
-  return name;
 }

@@ -3,7 +3,8 @@ import { Problem } from "../../model/problem.ts";
 import { keyOf, type RawResource, type ResourceName } from "../../model/resource.ts";
 import { type Attributes, equal } from "../../model/value.ts";
 import type { Match } from "../log/document-codec.ts";
-import { type Child, type Cut, cut, type Piece, type Shape } from "./cut.ts";
+import { cut } from "./cut.ts";
+import type { Child, Cut, Piece, Shape } from "./piece.ts";
 import { PULUMI_FORMATS } from "./pulumi/formats.ts";
 import { Repeats } from "./repeats.ts";
 import type { Listed, StateFormat, StateHeader } from "./state-format.ts";
@@ -12,6 +13,12 @@ import { explainNonState, TERRAFORM_FORMATS } from "./terraform/formats.ts";
 const FORMATS: StateFormat[] = [...TERRAFORM_FORMATS, ...PULUMI_FORMATS];
 const SHAPE: Shape = Object.assign({}, ...FORMATS.map((format) => format.shape));
 const NO_CONTAINER: Attributes = {};
+const MAX_REMEMBERED = 100;
+
+export interface Changed {
+  before: RawResource[];
+  after: RawResource[];
+}
 
 /** A resource in a snapshot, and where its bytes lie. */
 export interface Entry {
@@ -36,6 +43,9 @@ export class Snapshot {
   readonly entries = new Map<string, Entry>();
   readonly #cut: Cut;
   readonly #repeats = new Repeats();
+  readonly #identity = Symbol();
+  /** The writer and then the followers ask for the same changes. */
+  #changed: (Changed & { since: symbol }) | undefined;
   #sortedKeys: string[] | undefined;
   #byIdentifier: Map<unknown, Entry[]> | undefined;
 
@@ -80,12 +90,17 @@ export class Snapshot {
     return parseJson(this.bytes.toString("utf8", offset, offset + length)) as Attributes;
   }
 
-  /** The resources on each side whose bytes differ from the other side's. */
-  changedSince(previous: Snapshot | undefined): { before: RawResource[]; after: RawResource[] } {
-    return {
-      before: previous ? previous.#entriesNotIn(this).map((entry) => previous.resource(entry)) : [],
+  /** The resources on each side whose bytes differ from the other side's. The result is shared: do not change it. */
+  changedSince(previous: Snapshot | undefined): Changed {
+    if (!previous) return { before: [], after: this.resources() };
+    if (this.#changed?.since === previous.#identity) return this.#changed;
+    const changed = {
+      since: previous.#identity,
+      before: previous.#entriesNotIn(this).map((entry) => previous.resource(entry)),
       after: this.#entriesNotIn(previous).map((entry) => this.resource(entry)),
     };
+    if (changed.before.length + changed.after.length <= MAX_REMEMBERED) this.#changed = changed;
+    return changed;
   }
 
   /** Whether both hold the same JSON for each resource, however it is laid out. */
@@ -109,15 +124,15 @@ export class Snapshot {
     return (this.#byIdentifier.get(text) ?? []).map((entry) => this.resource(entry));
   }
 
-  #entriesNotIn(other: Snapshot | undefined): Entry[] {
+  #entriesNotIn(other: Snapshot): Entry[] {
     const found: Entry[] = [];
     for (const entry of this.entries.values()) {
-      const twin = other?.entries.get(entry.name.key);
+      const twin = other.entries.get(entry.name.key);
       if (twin?.name === entry.name) continue;
       const { offset, length } = entry;
       const same =
         twin?.length === length &&
-        this.bytes.compare(other!.bytes, twin.offset, twin.offset + length, offset, offset + length) === 0;
+        this.bytes.compare(other.bytes, twin.offset, twin.offset + length, offset, offset + length) === 0;
       if (!same) found.push(entry);
     }
     return found;

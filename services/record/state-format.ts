@@ -1,7 +1,7 @@
 import type { Path } from "../../model/path.ts";
 import type { RawResource, ResourceName } from "../../model/resource.ts";
 import type { Attributes } from "../../model/value.ts";
-import type { Child, Piece, Shape } from "./cut.ts";
+import type { Child, Piece, Shape } from "./piece.ts";
 
 export interface Outputs {
   values: Attributes;

@@ -1,4 +1,4 @@
-import { closeSync, openSync, readdirSync, readFileSync, readSync, type Stats, statSync } from "node:fs";
+import { readdirSync, readFileSync, statSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { parseJson } from "../../../model/json.ts";
 import { about, Problem } from "../../../model/problem.ts";
@@ -11,6 +11,7 @@ import {
   findStacks,
 } from "../pulumi/backend.ts";
 import { COMPRESSED_NAME, decompressFile } from "./decompress.ts";
+import { FileReader, readStart } from "./file-reader.ts";
 import { backendFilesAt } from "./local-backend.ts";
 import type { PendingFile } from "./run.ts";
 import { byName, groupIntoRuns, orderRuns, type SurveyedFile, type SurveyedRun, Surveyor } from "./survey.ts";
@@ -33,6 +34,7 @@ export interface LocalImport {
  */
 export function surveyPaths(paths: string[], maxBytes: number, stack?: string): LocalImport {
   const surveyor = new Surveyor();
+  const reader = new FileReader(maxBytes);
   const skipped: string[] = [];
 
   const survey = (name: string, named: boolean): LocalFile[] => {
@@ -40,10 +42,7 @@ export function surveyPaths(paths: string[], maxBytes: number, stack?: string): 
     const plainName = name.replace(COMPRESSED_NAME, "");
     const required = named || MUST_IMPORT.test(plainName);
     if (!required && !plainName.toLowerCase().endsWith(".json") && !startsLikeJson(name)) return [];
-    if (stats.size > maxBytes)
-      throw new Problem("too-large", `${name}: it is larger than the limit of ${maxBytes / 1e6} MB`);
-    const stored = readFileSync(name);
-    const bytes = about(name, () => decompressFile(stored, maxBytes));
+    const { bytes, readInto } = reader.read(name, stats, surveyor.held);
     try {
       return [
         {
@@ -51,7 +50,7 @@ export function surveyPaths(paths: string[], maxBytes: number, stack?: string): 
           name,
           size: bytes.length,
           modified: Math.floor(stats.mtimeMs),
-          readInto: reader(name, stats, stored, bytes),
+          readInto,
         },
       ];
     } catch (error) {
@@ -105,29 +104,6 @@ export function surveyPaths(paths: string[], maxBytes: number, stack?: string): 
   const all = [...runs, ...updates, ...[...namedByFolder.values()].flatMap((files) => groupIntoRuns(files))];
   if (all.length === 0) throw new Problem("invalid", `there is no state, plan or stream in ${paths.join(", ")}`);
   return { runs: orderRuns(all), skipped };
-}
-
-function reader(name: string, stats: Stats, stored: Buffer, bytes: Buffer): (target: Buffer) => void {
-  // A pipe can be read only once.
-  return stats.isFile() ? rereader(name, stored !== bytes) : bytes.copy.bind(bytes);
-}
-
-function rereader(name: string, compressed: boolean): (target: Buffer) => void {
-  return (target) => {
-    const length = compressed
-      ? about(name, () => decompressFile(readFileSync(name), target.length)).copy(target)
-      : readStart(name, target);
-    if (length !== target.length) throw new Problem("invalid", `${name}: it changed during the import`);
-  };
-}
-
-function readStart(name: string, target: Buffer): number {
-  const file = openSync(name, "r");
-  try {
-    return readSync(file, target);
-  } finally {
-    closeSync(file);
-  }
 }
 
 function startsLikeJson(name: string): boolean {

@@ -20,12 +20,12 @@ export interface ImportedRun<File = ImportedFile> {
   outcome?: Outcome | undefined;
 }
 
-/** A file that has been checked, and will be read again when it is sent. */
+/** A file that has been checked, and will be read again when it is sent. `readInto` may be asynchronous. */
 export interface PendingFile {
   name: string;
   kind: FileKind;
   size: number;
-  readInto(target: Buffer): void;
+  readInto(target: Buffer): unknown;
 }
 
 export type PendingRun = ImportedRun<PendingFile>;

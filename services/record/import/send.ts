@@ -2,7 +2,7 @@ import type { Client } from "../../api/client.ts";
 import type { PendingRun } from "./run.ts";
 
 /** A bundle is one commit. These bound its memory, and how long the server is busy with it. */
-const BUNDLE_BYTES = 12 * 1024 * 1024;
+const BUNDLE_BYTES = 24 * 1024 * 1024;
 const BUNDLE_RUNS = 100;
 
 export interface Sent {
@@ -20,19 +20,30 @@ export async function sendRuns(
   const sent: Sent = { deployments: 0, files: 0 };
   let after: string | undefined;
   let count = 0;
-  for await (const bundle of inBundles(runs)) {
-    const result = await client.call("POST /stacks/{stack}/imports", {
-      params: { stack },
-      query: { after },
-      bytes: encodeBundle(bundle),
-    });
+  const send = async (bundle: Bundle): Promise<void> => {
+    const { bytes } = bundle;
+    const result = await client.call("POST /stacks/{stack}/imports", { params: { stack }, query: { after }, bytes });
     sent.deployments += result.deployments;
     sent.files += result.files;
     after = result.last;
-    count += bundle.length;
+    count += bundle.runs;
     onProgress(count);
+  };
+  // Other threads read each bundle while the one before it is imported.
+  let ready: Bundle | undefined;
+  for await (const next of inBundles(runs)) {
+    const encoding = encodeBundle(next);
+    encoding.catch(() => {});
+    if (ready) await send(ready);
+    ready = await encoding;
   }
+  if (ready) await send(ready);
   return sent;
+}
+
+interface Bundle {
+  runs: number;
+  bytes: Buffer;
 }
 
 function sizeOf({ files }: PendingRun): number {
@@ -52,7 +63,7 @@ async function* inBundles(runs: Iterable<PendingRun> | AsyncIterable<PendingRun>
   if (bundle.length > 0) yield bundle;
 }
 
-function encodeBundle(runs: PendingRun[]): Buffer {
+async function encodeBundle(runs: PendingRun[]): Promise<Bundle> {
   const manifest = runs.map(({ files, started, finished, approximate, claims, outcome }) => {
     return {
       files: files.map(({ name, kind, size }) => ({ name, kind, size })),
@@ -66,9 +77,12 @@ function encodeBundle(runs: PendingRun[]): Buffer {
   const line = Buffer.from(`${JSON.stringify(manifest)}\n`);
   const body = Buffer.allocUnsafe(runs.reduce((sum, run) => sum + sizeOf(run), line.length));
   let at = line.copy(body);
-  for (const file of runs.flatMap((run) => run.files)) {
-    file.readInto(body.subarray(at, at + file.size));
-    at += file.size;
-  }
-  return body;
+  const reads = runs
+    .flatMap((run) => run.files)
+    .map(({ size, readInto }) => {
+      at += size;
+      return readInto(body.subarray(at - size, at));
+    });
+  await Promise.all(reads);
+  return { runs: runs.length, bytes: body };
 }

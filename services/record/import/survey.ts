@@ -21,6 +21,11 @@ export type SurveyedFile = Examined & { name: string; modified: number };
 export class Surveyor {
   #previous: Snapshot | undefined;
 
+  /** The bytes that it still needs: those of the last state. */
+  get held(): Buffer | undefined {
+    return this.#previous?.bytes;
+  }
+
   examine(name: string, bytes: Buffer): Examined {
     return about(name, (): Examined => {
       if (looksLikeTranscript(bytes)) return examineTranscript(readTranscript(bytes));

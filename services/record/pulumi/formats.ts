@@ -1,8 +1,8 @@
 // Exports and checkpoints. Every version holds the same list of resources, under a different wrapper.
 import { Problem } from "../../../model/problem.ts";
 import { type Attributes, isObject } from "../../../model/value.ts";
-import type { Items, Piece, Shape } from "../cut.ts";
 import { listField, objectField, requiredText, timeField } from "../fields.ts";
+import type { Items, Piece, Shape } from "../piece.ts";
 import { type Listed, MAY_EXIST, type PendingOperation, type StateFormat } from "../state-format.ts";
 import { nameOf, ROOT_TYPE, readProperties, readResource } from "./resource.ts";
 import { CIPHERTEXT } from "./values.ts";

@@ -107,3 +107,19 @@ test("lists are paged without a gap or a repeat", async () => {
     expect(pages.flatMap((each) => each[list])).toEqual((await page())[list]);
   }
 });
+
+test("look-ups by identity, slot, address and digest use their indexes", async () => {
+  const { core } = await openApp();
+  const planOf = (from) => core.db.$client.prepare(`explain query plan select * from ${from}`).get().detail;
+  expect(planOf("revisions where stream = 1 and identity = 1 and position < 9 order by position desc")).toContain(
+    "revisions_by_identity",
+  );
+  expect(planOf("revisions where stream = 1 and slot = 1 and position <= 9 order by position desc")).toContain(
+    "revisions_by_slot",
+  );
+  expect(planOf("slots where stream = 1 and address = 'a'")).toContain("slots_by_address");
+  expect(planOf("states where stream = 1 and digest = 'a'")).toContain("states_by_digest");
+  expect(planOf("deployments where stream = 1 and number <= 9 order by number desc")).toContain(
+    "deployments_by_number",
+  );
+});

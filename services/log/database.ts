@@ -6,6 +6,7 @@ import { type BetterSQLite3Database, drizzle } from "drizzle-orm/better-sqlite3"
 import { migrate } from "drizzle-orm/better-sqlite3/migrator";
 import { Problem } from "../../model/problem.ts";
 import { packagePath } from "../package-root.ts";
+import { fixStatistics, planOnce } from "./planner.ts";
 
 /** The version of everything that is stored: the log's tables, commits, events and documents. */
 export const FORMAT = 1;
@@ -25,12 +26,14 @@ export function openDatabase(folder: string): Database {
     if (format > FORMAT) {
       throw new Problem("invalid", `${folder} has format ${format}, and this statetape reads up to ${FORMAT}: upgrade`);
     }
+    planOnce(client);
     const db = drizzle({ client, casing: "snake_case" });
     whileRacing(() => {
       client.pragma("journal_mode = WAL");
       client.pragma("synchronous = FULL");
       client.pragma("journal_size_limit = 4194304");
       migrate(db, { migrationsFolder: packagePath("migrations") });
+      fixStatistics(client);
     });
     if (format < FORMAT) client.pragma(`user_version = ${FORMAT}`);
     return db;

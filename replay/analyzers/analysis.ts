@@ -1,7 +1,8 @@
 // What an analyzer found, in the terms of every other policy.
 import { z } from "zod";
+import { LEVELS, SEVERITIES } from "../policy.ts";
 
-export const ANALYZER_KINDS = ["rego", "schema", "cue", "program", "pulumi"] as const;
+export const ANALYZER_KINDS = ["rego", "cue", "program", "pulumi"] as const;
 export type AnalyzerKind = (typeof ANALYZER_KINDS)[number];
 
 export const analyzedPolicy = z.object({
@@ -9,8 +10,8 @@ export const analyzedPolicy = z.object({
   kind: z.enum(ANALYZER_KINDS),
   hash: z.string().max(64).describe("Of the analyzer's files"),
   description: z.string().optional(),
-  severity: z.enum(["low", "medium", "high", "critical"]),
-  level: z.enum(["advisory", "mandatory"]),
+  severity: z.enum(SEVERITIES),
+  level: z.enum(LEVELS),
 });
 export type AnalyzedPolicy = z.infer<typeof analyzedPolicy>;
 

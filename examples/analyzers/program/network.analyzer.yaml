@@ -1,0 +1,4 @@
+command: [python3, network.py]
+config:
+  port: 22
+  maxInstances: 2

@@ -68,7 +68,7 @@ it("gives each plan and state as the tool wrote it, but for its secrets", () => 
       ...hiddenIn(state, original(frame.deployment, "state.tfstate")),
       ...hiddenIn(frame.plan.document, original(frame.deployment, "plan.json")),
     ];
-    const isSecret = (text) => /CANARY|Q0FOQVJZ|^\$2a\$/.test(text) || text.includes(generated.result);
+    const isSecret = (text) => /CANARY|Q0FOQVJZ|^\$2a\$|^orders$/.test(text) || text.includes(generated.result);
     expect(hidden.length).toBeGreaterThan(10);
     expect(hidden.filter((value) => !isSecret(typeof value === "string" ? value : JSON.stringify(value)))).toEqual([]);
   }

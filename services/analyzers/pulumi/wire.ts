@@ -3,8 +3,7 @@ import { credentials, Client as GrpcClient } from "@grpc/grpc-js";
 import protobuf from "protobufjs";
 import { BigNumber, isObject, mapMembers, type Value } from "../../../model/value.ts";
 import { isHidden } from "../../../replay/analyzers/analyzer.ts";
-
-const UNKNOWN_TEXT = "04da6b54-80e4-46f7-96ec-b56ff0331ba9";
+import { UNKNOWN_TEXT } from "../../record/pulumi/values.ts";
 
 const { root } = protobuf.parse(`syntax = "proto3";
   message Empty {}

@@ -210,6 +210,7 @@ CREATE TABLE `runs` (
 	`id` text NOT NULL,
 	`status` text NOT NULL,
 	`heard` integer NOT NULL,
+	`gated` integer DEFAULT false NOT NULL,
 	`decided` integer DEFAULT false NOT NULL,
 	`applying` integer,
 	`began` integer,
@@ -219,4 +220,9 @@ CREATE TABLE `runs` (
 	PRIMARY KEY(`stream`, `id`)
 ) WITHOUT ROWID;
 --> statement-breakpoint
-CREATE INDEX `runs_by_status` ON `runs` (`stream`,`status`);
+CREATE INDEX `runs_by_status` ON `runs` (`stream`,`status`);--> statement-breakpoint
+CREATE TABLE `receipts` (
+	`stream` integer NOT NULL,
+	`receipt` text NOT NULL,
+	PRIMARY KEY(`stream`, `receipt`)
+) WITHOUT ROWID;

@@ -1,5 +1,6 @@
 import type { Area, Job } from "../area.ts";
 import { runsProjection } from "./run/runs-projection.ts";
+import { receiptsProjection } from "./s3/receipts.ts";
 
 const SWEEP_MS = 3600_000;
 
@@ -12,6 +13,6 @@ const sweepRuns: Job = async (core) => {
 };
 
 export const recordArea: Area = {
-  projections: [runsProjection],
+  projections: [runsProjection, receiptsProjection],
   jobs: [sweepRuns],
 };

@@ -18,7 +18,6 @@ export interface StateWrite {
 }
 
 export async function readCurrentState(core: Core, stack: string): Promise<Buffer | undefined> {
-  await core.log.transport.catchUp(stack);
   const stream = core.history.store.stream(stack);
   const state = stream && core.history.timeline(stream).state();
   return state && core.history.snapshots.bytes(stream, state);

@@ -3,7 +3,7 @@ import { z } from "zod";
 import { parseJson } from "../../../model/json.ts";
 import { about } from "../../../model/problem.ts";
 import { validate } from "../../validate.ts";
-import { APPROVAL_METHODS } from "./events.ts";
+import { APPROVAL_METHODS, gateSchema } from "./events.ts";
 
 const time = z.number().int().min(0).optional();
 const text = z.string().max(2000);
@@ -23,10 +23,17 @@ const step = z.object({
 });
 
 const entrySchema = z.discriminatedUnion("kind", [
-  // Its file, if any, is the state that the run found in another backend.
-  z.object({ kind: z.literal("start"), time, source: z.enum(["run", "engine"]), claims }),
+  // `elsewhere` says that the state is in another backend. The file is then the state that the run found, if any.
+  z.object({
+    kind: z.literal("start"),
+    time,
+    source: z.enum(["run", "engine"]),
+    claims,
+    elsewhere: z.boolean().optional(),
+  }),
   // With claims and no start, it is a plan that nothing will apply.
   z.object({ kind: z.literal("plan"), claims: claims.optional() }),
+  gateSchema.extend({ kind: z.literal("gate") }),
   z.object({
     kind: z.literal("approval"),
     time,

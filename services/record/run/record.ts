@@ -47,7 +47,7 @@ function start(core: Core, draft: Draft, id: string, entry: EntryOf<"start">, fo
   const last = timeline.lastDeployment();
   // The client's clock may be wrong, and the timeline's times must not run backwards.
   const time = Math.max(Math.min(entry.time ?? draft.now, draft.now), last?.finished ?? last?.time ?? 0);
-  if (found.bytes.length > 0) addFoundState(core, draft, found, time);
+  if (entry.elsewhere) addFoundState(core, draft, found, time);
   const lock = timeline.lock()?.id === id ? id : undefined;
   draft.add({
     type: "deployment.started",
@@ -83,9 +83,14 @@ class OpenRun {
       case "plan":
         if (!this.#has(file)) this.#addPlan(file);
         break;
+      case "gate":
+        if (!run.gated)
+          draft.add({ type: "deployment.gated", ...at, data: { status: entry.status, findings: entry.findings } });
+        break;
       case "approval": {
         const type = entry.approved ? "deployment.approved" : "deployment.declined";
-        if (!run.decided) draft.add({ type, ...at, data: { method: entry.method, who: entry.who } });
+        if (!run.decided)
+          draft.add({ type, ...at, data: { method: entry.method, who: entry.who ?? this.deployment.claims.who } });
         break;
       }
       case "applying":

@@ -2,7 +2,7 @@
 import { about, Problem } from "../../../model/problem.ts";
 import { equal } from "../../../model/value.ts";
 import type { Core } from "../../core.ts";
-import type { DeploymentRow } from "../../history/timeline.ts";
+import type { DeploymentRow, StateRow } from "../../history/timeline.ts";
 import type { Draft } from "../../log/draft.ts";
 import { liveRange } from "../live.ts";
 import { newDeploymentId, type ParsedState, StateWriter } from "../state-writer.ts";
@@ -10,6 +10,10 @@ import { type HashedFile, StepRecorder } from "../steps.ts";
 
 /** What changed since statetape last saw the stack is a deployment of its own, so that the run is not blamed for it. */
 export function addFoundState(core: Core, draft: Draft, file: HashedFile, time: number): void {
+  if (file.bytes.length === 0) {
+    checkNotServed(core, draft);
+    return;
+  }
   const current = core.history.timeline(draft.stream).state();
   const writer = new StateWriter(core.history, draft, current);
   const state = about("the state", () => writer.parse(file.bytes, file.hash));
@@ -36,12 +40,16 @@ export function addState(core: Core, draft: Draft, deployment: DeploymentRow, fi
   const writer = new StateWriter(core.history, draft, timeline.state(deployment.position));
   const state = about("the state", () => writer.parse(file.bytes, file.hash));
   if (repeats(writer, state)) return;
+  const later = timeline.statesAfter(deployment.position);
+  const { serial, lineage } = state.snapshot.header;
+  const cameThroughBackend = (row: StateRow): boolean =>
+    row.serial === serial && row.lineage === lineage && timeline.deployment(row.deployment)!.source === "backend";
+  if (later.some(cameThroughBackend)) return;
   if (deployment.source !== "engine") checkNotServed(core, draft, deployment);
   else if (timeline.lock()?.id !== deployment.id)
     throw new Problem("conflict", "the run does not hold the stack's lock");
   // A spooled state goes back into its own place, and is never later than what follows it.
-  const next = timeline.statesAfter(deployment.position, 1)[0];
-  writer.write(state, { deployment: deployment.id, time: Math.min(time, next?.time ?? time) });
+  writer.write(state, { deployment: deployment.id, time: Math.min(time, later[0]?.time ?? time) });
 }
 
 /** Logs what a run's states changed without its plan or stream showing it. Only at the end have all its steps come. */

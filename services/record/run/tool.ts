@@ -12,6 +12,8 @@ export interface ToolContext {
   processes: Processes;
   /** The user's standard output, or standard error under statetape's `--json`. */
   print(output: string | Uint8Array): void;
+  /** Whether `print` goes to standard output, and that is a terminal. */
+  terminal: boolean;
 }
 
 export interface Ended {
@@ -37,10 +39,16 @@ export interface Applied extends Ended {
 }
 
 export interface Tool {
+  /** For the `operation` claim. */
+  operation?: string;
+  /** Where it works, if not in the current folder. */
+  folder?: string;
   /** How a plan gets approved, as the command line says. Missing if the command only plans. */
   approval?: "asked" | "automatic" | "saved-plan" | undefined;
   /** The question to ask, which only "yes" answers. */
   question: string;
+  /** False if the command line forbids questions. */
+  canAsk?: boolean;
   /** Set when the tool keeps its state in this stack's `http` backend. */
   backend?: { locks: boolean } | undefined;
   /** Shows the user the plan. It must start the tool before its first `await`, so that statetape loads meanwhile. */

@@ -1,9 +1,17 @@
-import { Agent as HttpAgent } from "node:http";
-import { Agent as HttpsAgent } from "node:https";
-import { GetObjectCommand, ListObjectVersionsCommand, S3Client } from "@aws-sdk/client-s3";
+import { hash } from "node:crypto";
+import { setMaxListeners } from "node:events";
+import type { Readable } from "node:stream";
+import {
+  GetObjectCommand,
+  ListObjectVersionsCommand,
+  type ListObjectVersionsOutput,
+  S3Client,
+  type S3ServiceException,
+} from "@aws-sdk/client-s3";
 import { Problem } from "../../../model/problem.ts";
 
 const CONCURRENCY = 16;
+const AHEAD_COUNT = 400;
 const AHEAD_BYTES = 32 * 1024 * 1024;
 const TIMEOUT_MS = 30_000;
 
@@ -12,6 +20,8 @@ export interface BucketOptions {
   endpoint?: string | undefined;
   region?: string | undefined;
   profile?: string | undefined;
+  /** A larger version is not downloaded. */
+  maxBytes: number;
   signal?: AbortSignal | undefined;
 }
 
@@ -21,6 +31,9 @@ export interface ObjectVersion {
   id: string;
   time: number;
   size: number;
+  etag: string;
+  /** Names it, whichever way it is reached. Without versioning, it changes when the object does. */
+  receipt: string;
   isLatest: boolean;
   isDeleteMarker: boolean;
 }
@@ -34,14 +47,18 @@ export function parseLocation(url: string): { bucket: string; key: string } {
 /** Read-only access to one S3 bucket. */
 export class Bucket {
   readonly #client: S3Client;
+  readonly #closing = new AbortController();
+  readonly #signal: AbortSignal;
 
   constructor(
     readonly name: string,
-    private readonly options: BucketOptions = {},
+    private readonly options: BucketOptions,
   ) {
     const { env } = process;
-    const { endpoint, region, profile } = options;
-    process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED = "true";
+    const { endpoint, region, profile, signal } = options;
+    this.#signal = AbortSignal.any([this.#closing.signal, ...(signal ? [signal] : [])]);
+    setMaxListeners(0, this.#signal);
+    env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED = "true";
     this.#client = new S3Client({
       endpoint,
       profile,
@@ -53,74 +70,122 @@ export class Bucket {
       requestHandler: {
         connectionTimeout: TIMEOUT_MS,
         socketTimeout: TIMEOUT_MS,
-        httpAgent: new HttpAgent({ keepAlive: true }),
-        httpsAgent: new HttpsAgent({ keepAlive: true }),
       },
     });
   }
 
-  /** Every version and delete marker under a prefix, a page at a time: by key, and each key's newest first. */
-  async *list(prefix: string): AsyncGenerator<ObjectVersion[]> {
-    let from: { KeyMarker?: string; VersionIdMarker?: string } | undefined = {};
-    while (from) {
-      const command: ListObjectVersionsCommand = new ListObjectVersionsCommand({
-        Bucket: this.name,
-        Prefix: prefix,
-        ...from,
-      });
-      const page = await this.#asking(prefix, this.#client.send(command, { abortSignal: this.options.signal }));
-      const { Versions = [], DeleteMarkers = [] } = page;
-      yield [...Versions, ...DeleteMarkers].map((item, index) => ({
-        key: item.Key!,
-        id: item.VersionId ?? "null",
-        time: item.LastModified!.getTime(),
-        size: Versions[index]?.Size ?? 0,
-        isLatest: item.IsLatest === true,
-        isDeleteMarker: index >= Versions.length,
-      }));
-      from = page.IsTruncated
-        ? { KeyMarker: page.NextKeyMarker, VersionIdMarker: page.NextVersionIdMarker }
-        : undefined;
-    }
+  url(key: string): string {
+    return `s3://${this.name}/${key}`;
   }
 
-  /** Downloads versions several at a time, within a bound on memory, and gives them in their order. */
-  async *fetch<Version extends ObjectVersion>(versions: Version[]): AsyncGenerator<[Version, Buffer]> {
-    const ahead: Promise<Buffer>[] = [];
+  /** Every version and delete marker under a prefix. Each key's versions are newest first. */
+  async list(prefix: string): Promise<ObjectVersion[]> {
+    const found: ObjectVersion[] = [];
+    for await (const page of this.#pages(prefix)) found.push(...this.#versionsIn(page));
+    return found;
+  }
+
+  async versionsOf(key: string): Promise<ObjectVersion[]> {
+    const found: ObjectVersion[] = [];
+    for await (const page of this.#pages(key)) {
+      found.push(...this.#versionsIn(page).filter((version) => version.key === key));
+      // What follows only starts with the key: its lock file, say, which has more versions than it has.
+      if (page.NextKeyMarker !== key) break;
+    }
+    return found;
+  }
+
+  /** The prefixes one level below a prefix. */
+  async folders(prefix: string): Promise<string[]> {
+    const found = new Set<string>();
+    for await (const page of this.#pages(prefix, "/"))
+      for (const { Prefix } of page.CommonPrefixes ?? []) found.add(Prefix!);
+    return [...found];
+  }
+
+  /**
+   * Downloads versions (or the first `length` bytes of each) several at a time, within a bound on memory, and gives
+   * them in their order. One that is refused, archived or expired gives its `Problem`; any other failure is thrown.
+   */
+  async *fetch(
+    versions: ObjectVersion[],
+    length?: number,
+  ): AsyncGenerator<[ObjectVersion, Buffer | Problem], undefined> {
+    const ahead: Promise<Buffer | Problem>[] = [];
     let [next, bytes] = [0, 0];
     for (const version of versions) {
-      while (next < versions.length && ahead.length < CONCURRENCY && bytes < AHEAD_BYTES) {
-        const download = this.read(versions[next]!);
+      while (next < versions.length && ahead.length < AHEAD_COUNT && bytes < AHEAD_BYTES) {
+        const wanted = versions[next++]!;
+        const download = Promise.resolve(ahead.at(-CONCURRENCY)).then(() => this.#read(wanted, length));
         // It is awaited in its turn, and may fail before then.
         download.catch(() => {});
         ahead.push(download);
-        bytes += versions[next++]!.size;
+        bytes += length ?? wanted.size;
       }
       yield [version, await ahead.shift()!];
-      bytes -= version.size;
+      bytes -= length ?? version.size;
     }
-  }
-
-  read({ key, id }: ObjectVersion): Promise<Buffer> {
-    const command = new GetObjectCommand({ Bucket: this.name, Key: key, VersionId: id });
-    const download = async (): Promise<Buffer> => {
-      const { Body } = await this.#client.send(command, { abortSignal: this.options.signal });
-      const bytes = await Body!.transformToByteArray();
-      return Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
-    };
-    return this.#asking(key, download());
   }
 
   close(): void {
+    this.#closing.abort();
     this.#client.destroy();
   }
 
-  async #asking<T>(key: string, request: Promise<T>): Promise<T> {
+  async *#pages(Prefix: string, Delimiter?: string): AsyncGenerator<ListObjectVersionsOutput> {
+    let page: ListObjectVersionsOutput | undefined;
+    do {
+      const from = { KeyMarker: page?.NextKeyMarker, VersionIdMarker: page?.NextVersionIdMarker };
+      const command = new ListObjectVersionsCommand({ Bucket: this.name, Prefix, Delimiter, ...from });
+      page = await this.#client.send(command, { abortSignal: this.#signal }).catch((error) => {
+        throw problemOf(`cannot list ${this.url(Prefix)}`, error);
+      });
+      yield page;
+    } while (page.IsTruncated);
+  }
+
+  #versionsIn({ Versions = [], DeleteMarkers = [] }: ListObjectVersionsOutput): ObjectVersion[] {
+    return [...Versions, ...DeleteMarkers].map(({ Key, VersionId = "null", LastModified, IsLatest }, index) => {
+      const [time, etag] = [LastModified!.getTime(), Versions[index]?.ETag ?? ""];
+      return {
+        key: Key!,
+        id: VersionId,
+        time,
+        size: Versions[index]?.Size ?? 0,
+        etag,
+        receipt: hash("sha256", JSON.stringify([this.name, Key, VersionId, time, etag]), "base64url").slice(0, 16),
+        isLatest: IsLatest === true,
+        isDeleteMarker: index >= Versions.length,
+      };
+    });
+  }
+
+  async #read({ key, id, size, etag }: ObjectVersion, length?: number): Promise<Buffer | Problem> {
+    const what = `cannot read version ${id} of ${this.url(key)}`;
+    if ((length ?? size) > this.options.maxBytes)
+      return new Problem("too-large", `${what}: it is larger than the limit of ${this.options.maxBytes / 1e6} MB`);
+    const command = new GetObjectCommand({
+      Bucket: this.name,
+      Key: key,
+      VersionId: id,
+      // Without versioning, an object can be replaced after it was listed.
+      IfMatch: id === "null" ? etag : undefined,
+      Range: length === undefined ? undefined : `bytes=0-${length - 1}`,
+    });
     try {
-      return await request;
+      const { Body } = await this.#client.send(command, { abortSignal: this.#signal });
+      return Buffer.concat(await (Body as Readable).toArray());
     } catch (error) {
-      const { name, message, code } = error as NodeJS.ErrnoException;
-      throw new Problem("unavailable", `cannot read s3://${this.name}/${key}: ${message || code} (${name})`);
+      const problem = problemOf(what, error);
+      if (problem.kind === "unavailable") throw problem;
+      return problem;
     }
   }
+}
+
+function problemOf(what: string, error: unknown): Problem {
+  const { name, message, code, $metadata } = error as Partial<S3ServiceException> & NodeJS.ErrnoException;
+  const status = $metadata?.httpStatusCode ?? 0;
+  const kind = status === 403 ? "forbidden" : status === 404 || status === 412 ? "not-found" : "unavailable";
+  return new Problem(kind, `${what}: ${message || code}${name === "Error" ? "" : ` (${name})`}`);
 }

@@ -48,8 +48,7 @@ export function readTerraformTranscript(messages: Attributes[]): Transcript {
     if (message.type === "version")
       transcript.tool = message.tofu ? `tofu ${message.tofu}` : `terraform ${message.terraform}`;
     if (message.type === "change_summary") completed ||= member(message.changes, "operation") !== "plan";
-    if (member(message.diagnostic, "severity") === "error")
-      transcript.errors.push(leadOf(member(message.diagnostic, "summary")));
+    transcript.errors.push(...errorOf(message));
 
     const step = readStep(message);
     if (!step) continue;
@@ -67,13 +66,18 @@ export function readTerraformTranscript(messages: Attributes[]): Transcript {
   return transcript;
 }
 
+/** The opening words of the error that a message reports, if it reports one. */
+export function errorOf({ diagnostic }: Attributes): string[] {
+  return member(diagnostic, "severity") === "error" ? [leadOf(member(diagnostic, "summary"))] : [];
+}
+
 function addressOf(resource: Value | undefined): string | undefined {
   const address = member(resource, "addr");
   return typeof address === "string" ? address : undefined;
 }
 
 /** Providers quote ids and values after the opening words, and a stream has no marks to find secrets by. */
-function leadOf(summary: Value | undefined): string {
+export function leadOf(summary: Value | undefined): string {
   return (
     /^(?:[A-Za-z][A-Za-z-]{0,19}\d?(?: |$)){1,12}/.exec(String(summary).replace(/:.*/s, ""))?.[0].trim() || "error"
   );

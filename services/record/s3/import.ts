@@ -1,0 +1,174 @@
+import { about, Problem } from "../../../model/problem.ts";
+import { checkStackName } from "../../access/stack-name.ts";
+import type { Client } from "../../api/client.ts";
+import type { ImportedRun } from "../import/run.ts";
+import { sendRuns } from "../import/send.ts";
+import { Bucket, type BucketOptions, type ObjectVersion, parseLocation } from "./bucket.ts";
+import { findSources, groupBy, type Source } from "./sources.ts";
+import { checkPattern } from "./stack-names.ts";
+
+/** What is sent and receipted together, and so the most that an interruption makes it download again. */
+const BATCH_RUNS = 100;
+const BATCH_BYTES = 12 * 1024 * 1024;
+
+export interface BucketImport extends BucketOptions {
+  /** A stack's name, or for a prefix the pattern of many. */
+  stack: string;
+  source: string;
+  workspacePrefix?: string | undefined;
+  /** Finds the stacks and what each lacks, and downloads no state. */
+  dryRun?: boolean | undefined;
+  onProgress?(done: number, total: number): void;
+}
+
+export interface ImportedStack {
+  stack: string;
+  source: string;
+  /** How many versions the bucket has, and how many of them the stack had not been given before. */
+  versions: number;
+  fresh: number;
+  /** How many were added. */
+  deployments: number;
+  deleted: boolean;
+  /** The versions that are not valid states, each with the cause. They are not tried again. */
+  skipped: string[];
+}
+
+export interface ImportedBucket {
+  deployments: number;
+  stacks: ImportedStack[];
+  ignored: string[];
+  /** What could not be read or recorded. The next import tries it again. */
+  problems: string[];
+}
+
+/** Imports every version that the stacks do not have yet. After an interruption, call it again. */
+export async function importBucket(client: Client, options: BucketImport): Promise<ImportedBucket> {
+  const { bucket: name, key } = parseLocation(options.source);
+  const pattern = checkPattern(options.stack);
+  const bucket = new Bucket(name, options);
+  try {
+    const workspacePrefix = (options.workspacePrefix ?? "env:").replace(/\/$/, "");
+    const { sources, ignored, problems } = await findSources(bucket, { pattern, key, workspacePrefix });
+    if (sources.length === 0) throw new Problem("not-found", problems[0] ?? `there is no state at ${options.source}`);
+    const imports: StackImport[] = [];
+    for (const source of withUsableNames(sources, problems)) {
+      const { receipts } = await client.call("GET /stacks/{stack}/receipts", { params: { stack: source.stack } });
+      imports.push(new StackImport(client, source, new Set(receipts), options.maxBytes));
+    }
+    if (!options.dryRun) await transfer(bucket, imports, problems, options);
+    const stacks = imports.map(({ result }) => result);
+    return { deployments: stacks.reduce((sum, each) => sum + each.deployments, 0), stacks, ignored, problems };
+  } finally {
+    bucket.close();
+  }
+}
+
+/** Two histories in one stack could never be parted again, so keys that give the same name are both left out. */
+function withUsableNames(sources: Source[], problems: string[]): Source[] {
+  return [...groupBy(sources, ({ stack }) => stack)].flatMap(([stack, same]) => {
+    const places = same.map(({ location }) => location).join(" and ");
+    try {
+      if (same.length > 1) throw new Problem("conflict", `each would be the stack ${stack}; import them one by one`);
+      checkStackName(stack);
+      return same;
+    } catch (error) {
+      problems.push(`${places}: ${(error as Problem).message}`);
+      return [];
+    }
+  });
+}
+
+/** One stream of downloads serves all the stacks, so it goes on while each batch is being recorded. */
+async function transfer(
+  bucket: Bucket,
+  imports: StackImport[],
+  problems: string[],
+  options: BucketImport,
+): Promise<void> {
+  const total = imports.reduce((sum, each) => sum + each.wanted.length, 0);
+  const downloads = bucket.fetch(imports.flatMap((each) => each.wanted.flat()));
+  let done = 0;
+  for (const each of imports) {
+    for (const run of each.wanted) {
+      const files: [ObjectVersion, Buffer][] = [];
+      for (const _ of run) {
+        const [version, bytes] = (await downloads.next()).value!;
+        if (bytes instanceof Problem) problems.push(bytes.message);
+        else files.push([version, bytes]);
+      }
+      if (files.length === run.length) await each.add(files);
+      options.onProgress?.(++done, total);
+    }
+    await each.send();
+  }
+}
+
+class StackImport {
+  readonly wanted: ObjectVersion[][];
+  readonly result: ImportedStack;
+  #batch = { runs: [] as ImportedRun[], receipts: [] as string[], bytes: 0 };
+
+  constructor(
+    private readonly client: Client,
+    private readonly source: Source,
+    known: Set<string>,
+    private readonly maxBytes: number,
+  ) {
+    const { stack, location, runs, deleted } = source;
+    this.wanted = runs.filter((run) => !known.has(run[0]!.receipt));
+    const counts = { versions: runs.length, fresh: this.wanted.length, deployments: 0 };
+    this.result = { stack, source: location, ...counts, deleted, skipped: [] };
+  }
+
+  async add(files: [ObjectVersion, Buffer][]): Promise<void> {
+    const { id, receipt, size } = files[0]![0];
+    if (this.#batch.runs.length === BATCH_RUNS || this.#batch.bytes + size > BATCH_BYTES) await this.send();
+    try {
+      const run = about(`version ${id}`, () => this.source.toRun(files, this.maxBytes));
+      this.#batch.runs.push(run);
+      this.#batch.bytes += run.files[0]!.bytes.length;
+    } catch (error) {
+      this.#skip(error);
+    }
+    this.#batch.receipts.push(receipt);
+  }
+
+  async send(): Promise<void> {
+    const { runs, receipts } = this.#batch;
+    if (receipts.length === 0) return;
+    this.#batch = { runs: [], receipts: [], bytes: 0 };
+    await this.#sendRuns(runs);
+    const { stack, location } = this.source;
+    await this.client.call("POST /stacks/{stack}/receipts", {
+      params: { stack },
+      body: { source: location, receipts },
+    });
+  }
+
+  /** The server checks each state, and refuses a batch whole. Halving finds a bad one, and good ones are parsed once. */
+  async #sendRuns(runs: ImportedRun[]): Promise<void> {
+    const pending = runs.map((run) => ({
+      ...run,
+      files: run.files.map(({ bytes, ...file }) => ({ ...file, size: bytes.length, readInto: bytes.copy.bind(bytes) })),
+    }));
+    try {
+      const { deployments } = await sendRuns(this.client, this.source.stack, pending);
+      this.result.deployments += deployments;
+    } catch (error) {
+      if (runs.length === 1 || !isInvalid(error)) return this.#skip(error);
+      await this.#sendRuns(runs.slice(0, runs.length >> 1));
+      await this.#sendRuns(runs.slice(runs.length >> 1));
+    }
+  }
+
+  /** One damaged version must not keep the years after it out. */
+  #skip(error: unknown): void {
+    if (!isInvalid(error)) throw error;
+    this.result.skipped.push(error.message);
+  }
+}
+
+function isInvalid(error: unknown): error is Problem {
+  return error instanceof Problem && error.kind === "invalid";
+}

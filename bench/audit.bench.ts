@@ -3,6 +3,7 @@
 //    addresses at the same deployments.
 // 2. The p95 of four queries on 200 stacks with a million events, against its value at a tenth of that size. A tenth
 //    is taken both ways (20 of the stacks; all 200 with a tenth of the deployments), and the faster one is the peer.
+//    A stack has 100 resources and 50 deployments; each refreshes all of them, which makes most events, and changes 5.
 //    Stacks, resources and deployments are picked at random, the same for each server, which take turns.
 // 3. The state backend's latency (lock, write a changed 50-resource state, unlock; each request timed) while the
 //    server is idle, and while it runs a long query, an import and a replay of the standard history.
@@ -38,7 +39,7 @@ type Report = (row: Row) => void;
 
 const SCALE = Number(process.env.BENCH_SCALE ?? 1);
 const HISTORY = { ...STANDARD, deployments: Math.ceil(STANDARD.deployments * SCALE) };
-const FLEET = { stacks: 10 * Math.ceil(20 * SCALE), resources: 100, deployments: 100, churn: 0.47 };
+const FLEET = { stacks: 10 * Math.ceil(20 * SCALE), resources: 100, deployments: 50, churn: 0.05 };
 const ROUNDS = 300;
 
 const OPEN_RULES = `.serial as $serial | .resources[] | select(.instances[0].attributes.cidr_ipv4 == "0.0.0.0/0")
@@ -191,24 +192,37 @@ async function buildFleet({ stacks, ...shape }: typeof FLEET): Promise<Fleet> {
   const resources: Fleet["resources"] = [];
   for (let stack = 0; stack < stacks; stack++) {
     const states = [...generateStates({ ...shape, seed: stack + 1 })];
-    const runs = states.map((state, index): ImportedRun => {
-      const time = Date.UTC(2026, 0, 1 + index);
-      return {
-        files: [{ name: "state", kind: "state", bytes: Buffer.from(state) }],
-        started: time,
-        finished: time,
-        approximate: false,
-      };
-    });
-    await importRuns(core, `stack-${stack}`, "bench", runs);
-    const instances = (JSON.parse(states[0]!).resources as Block[]).filter(({ type }) => type === "aws_instance");
-    resources.push(
-      instances.map(({ type, name, instances }) => ({ address: `${type}.${name}`, id: instances[0].attributes.id })),
+    const blocks: Block[] = JSON.parse(states[0]!).resources;
+    const all = blocks.map(({ type, name, instances }) => ({
+      address: `${type}.${name}`,
+      id: instances[0].attributes.id,
+    }));
+    const addresses = all.map(({ address }) => address);
+    await importRuns(
+      core,
+      `stack-${stack}`,
+      "bench",
+      states.map((state, day) => runOf(state, day, addresses)),
     );
+    resources.push(all.filter(({ address }) => address.startsWith("aws_instance.")));
   }
   const events = core.history.store.heads().reduce((sum, { version }) => sum + version, 0);
   await core.close();
   return { server: await serve(data), events, deployments: shape.deployments, resources };
+}
+
+function runOf(state: string, day: number, refreshed: string[]): ImportedRun {
+  const time = Date.UTC(2026, 0, 1 + day);
+  const common = { "@level": "info", "@timestamp": new Date(time).toISOString() };
+  const stream = [
+    ...refreshed.map((addr) => ({ ...common, type: "refresh_complete", hook: { resource: { addr } } })),
+    { ...common, type: "change_summary", changes: { operation: "apply" } },
+  ];
+  const files: ImportedRun["files"] = [
+    { name: "state", kind: "state", bytes: Buffer.from(state) },
+    { name: "stream", kind: "transcript", bytes: Buffer.from(stream.map((line) => JSON.stringify(line)).join("\n")) },
+  ];
+  return { files, started: time, finished: time, approximate: false };
 }
 
 type Block = { type: string; name: string; instances: [{ attributes: { id: string } }] };

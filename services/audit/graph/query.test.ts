@@ -93,3 +93,11 @@ it("keeps a dependency inside its own instance of a module", async () => {
     'shop/module.subnet["private-a"].aws_subnet.this',
   ]);
 });
+
+it("reads a dependency on a whole module", async () => {
+  const state = JSON.parse(stateOf({ "x_a.inner": {}, "x_a.outer": { $instance: needs("module.m") } }));
+  state.resources[0].module = "module.m.module.n";
+  await app.write("old", JSON.stringify(state));
+  expect(await reached("old", { address: "x_a.outer" })).toEqual(["old/module.m.module.n.x_a.inner"]);
+  expect(await reached("old", { address: "module.m" })).toEqual(["old/x_a.outer"]);
+});

@@ -40,8 +40,8 @@ export class StackGraph {
   }
 
   dependents(node: Node): Node[] {
-    const needing = node.name.deposed === undefined ? this.#needing.get(dependencyName(node.name.address)) : [];
-    return (needing ?? []).filter((other) => other !== node && isInScope(other.name.address, node.name.address));
+    const needing = namesOf(node).flatMap((name) => this.#needing.get(name) ?? []);
+    return needing.filter((other) => other !== node && isInScope(other.name.address, node.name.address));
   }
 
   /** Terraform lists indirect dependencies too. Such an edge adds nothing to a drawing. */
@@ -64,7 +64,7 @@ export class StackGraph {
 
   #add(node: Node): void {
     this.nodes.push(node);
-    if (node.name.deposed === undefined) append(this.#named, dependencyName(node.name.address), node);
+    for (const name of namesOf(node)) append(this.#named, name, node);
     for (const name of node.dependencyNames) append(this.#needing, name, node);
     for (const id of node.ids) append(this.#identified, id, node);
     for (const [text, path] of node.mentions) append(this.#mentioning, text, [node, path]);
@@ -73,6 +73,16 @@ export class StackGraph {
 
 export function nodeId({ stack, name }: Node): string {
   return `${stack}/${keyOf(name)}`;
+}
+
+/** What others can depend on it as. Old states name whole modules, and nothing depends on a deposed object. */
+function namesOf({ name: { address, deposed } }: Node): string[] {
+  if (deposed !== undefined) return [];
+  const name = dependencyName(address);
+  const modules = Array.from(name.matchAll(/module\.[^.]+\./gy), (call) =>
+    name.slice(0, call.index + call[0].length - 1),
+  );
+  return [name, ...modules];
 }
 
 function nodeOf(stack: string, resource: Resource): Node {

@@ -10,6 +10,12 @@ import { Siblings } from "./siblings.ts";
 const [QUOTE, BACKSLASH, COMMA, COLON] = [0x22, 0x5c, 0x2c, 0x3a];
 const [OPEN_OBJECT, CLOSE_OBJECT, OPEN_LIST, CLOSE_LIST] = [0x7b, 0x7d, 0x5b, 0x5d];
 
+/** The member that is being descended into, and where its object starts. */
+interface Place {
+  member: string;
+  parentAt: number;
+}
+
 /** Also returns the runs of bytes that the document shares with `previous`. */
 export function cut(bytes: Buffer, shape: Shape, previous?: Cut): Cut & { matches: Match[] } {
   const cutter = new Cutter(bytes, previous?.bytes ?? bytes);
@@ -61,12 +67,7 @@ class Cutter {
     return at;
   }
 
-  #descend(
-    open: number,
-    inner: Shape | Items,
-    siblings: Siblings,
-    where: { member: string; parentAt: number },
-  ): number {
+  #descend(open: number, inner: Shape | Items, siblings: Siblings, where: Place): number {
     const { bytes } = this;
     const add = (at: number, key?: string): number => {
       if (bytes[at] !== OPEN_OBJECT)
@@ -83,11 +84,25 @@ class Cutter {
     if (bytes[at] === close) return at + 1;
     for (;;) {
       const [key, valueAt] = isMap ? this.#memberName(at) : [undefined, at];
-      at = this.skipSpace(add(valueAt, key));
+      at = this.skipSpace((isMap ? undefined : this.#run(at, siblings, where)) ?? add(valueAt, key));
       if (bytes[at] === close) return at + 1;
       if (bytes[at] !== COMMA) throw this.#unexpected(at);
       at = this.skipSpace(at + 1);
     }
+  }
+
+  /** Recognises several children of a list by one comparison. Returns where they end. */
+  #run(at: number, siblings: Siblings, { member, parentAt }: Place): number | undefined {
+    const run = siblings.expectedRun(member);
+    if (!run) return undefined;
+    const { length } = run;
+    if (!this.#hasBytes(at, run.at, length)) {
+      siblings.missRun();
+      return undefined;
+    }
+    this.#match(at, run.at, length);
+    siblings.takeRun(at - parentAt);
+    return at + length;
   }
 
   #child(at: number, inner: Shape | Items, siblings: Siblings, member: string, key: string | undefined): Piece {
@@ -164,7 +179,12 @@ class Cutter {
     };
   }
 
-  #holds(at: number, { piece: { length }, at: baseAt }: Hint): boolean {
+  #holds(at: number, { piece, at: baseAt }: Hint): boolean {
+    return this.#hasBytes(at, baseAt, piece.length);
+  }
+
+  /** Whether the objects that the base has at one place lie at another here. */
+  #hasBytes(at: number, baseAt: number, length: number): boolean {
     return (
       this.bytes[at + length - 1] === CLOSE_OBJECT &&
       this.bytes.compare(this.base, baseAt, baseAt + length, at, at + length) === 0

@@ -3,11 +3,14 @@ import type { Child, Hint, Piece } from "./piece.ts";
 const NAMING_MEMBERS = ["module", "mode", "type", "name", "path", "index_key", "deposed"];
 /** Most items move only a place or two, and are then found without indexing all. */
 const NEARBY = [0, 1, -2, 2, -3];
+const RUN = 8;
 
 /** The children of a container, beside those of its earlier version, which predict them. */
 export class Siblings {
   readonly found: Child[] = [];
   next = 0;
+  /** After a run has differed, its children are taken one by one. */
+  #runsFrom = 0;
   #indexByName: Map<string, number> | undefined;
   #indexByHead: Map<string | undefined, number> | undefined;
 
@@ -16,6 +19,34 @@ export class Siblings {
   expected(member: string): Hint | undefined {
     const child = this.hint?.piece.children[this.next];
     return child?.member === member ? { piece: child.piece, at: this.hint!.at + child.offset } : undefined;
+  }
+
+  /** Where the next few children of a list lay in the earlier version. */
+  expectedRun(member: string): { at: number; length: number } | undefined {
+    if (!this.hint || this.found.length < this.#runsFrom) return undefined;
+    const { piece, at } = this.hint;
+    if (this.next + RUN > piece.children.length) return undefined;
+    const [first, last] = [piece.children[this.next]!, piece.children[this.next + RUN - 1]!];
+    if (first.member !== member || last.member !== member || first.key !== undefined) return undefined;
+    return { at: at + first.offset, length: last.offset + last.piece.length - first.offset };
+  }
+
+  /** The expected run is at `offset` in the container. */
+  takeRun(offset: number): void {
+    const { children } = this.hint!.piece;
+    const shift = offset - children[this.next]!.offset;
+    for (const end = this.next + RUN; this.next < end; this.next++) {
+      const child = children[this.next]!;
+      this.found.push(
+        shift === 0
+          ? child
+          : { piece: child.piece, offset: child.offset + shift, member: child.member, key: undefined },
+      );
+    }
+  }
+
+  missRun(): void {
+    this.#runsFrom = this.found.length + RUN;
   }
 
   /** Finds the earlier version of the item that starts with `head`, and goes on predicting from there. */

@@ -1,18 +1,20 @@
 import { parseJson } from "../../model/json.ts";
 import { Problem } from "../../model/problem.ts";
-import { keyOf, type RawResource, type ResourceName } from "../../model/resource.ts";
+import type { RawResource, ResourceName } from "../../model/resource.ts";
 import { type Attributes, equal } from "../../model/value.ts";
 import type { Match } from "../log/document-codec.ts";
+import { Census } from "./census.ts";
 import { cut } from "./cut.ts";
-import type { Child, Cut, Piece, Shape } from "./piece.ts";
+import { allEntries, type Entry, unsharedEntries } from "./entries.ts";
+import type { Cut, Hint, Piece, Shape } from "./piece.ts";
 import { PULUMI_FORMATS } from "./pulumi/formats.ts";
-import { Repeats } from "./repeats.ts";
-import type { Listed, StateFormat, StateHeader } from "./state-format.ts";
+import type { StateFormat, StateHeader } from "./state-format.ts";
 import { explainNonState, TERRAFORM_FORMATS } from "./terraform/formats.ts";
+
+export type { Entry };
 
 const FORMATS: StateFormat[] = [...TERRAFORM_FORMATS, ...PULUMI_FORMATS];
 const SHAPE: Shape = Object.assign({}, ...FORMATS.map((format) => format.shape));
-const NO_CONTAINER: Attributes = {};
 const MAX_REMEMBERED = 100;
 
 export interface Changed {
@@ -20,12 +22,10 @@ export interface Changed {
   after: RawResource[];
 }
 
-/** A resource in a snapshot, and where its bytes lie. */
-export interface Entry {
-  /** The same object in two snapshots only if the resource's bytes are the same, ciphertexts aside. */
-  name: Listed & { key: string };
-  offset: number;
-  length: number;
+/** The entries of two snapshots whose bytes differ, by `keyOf`. */
+interface Difference {
+  gone: Map<string, Entry>;
+  come: Map<string, Entry>;
 }
 
 /** Valid JSON that is something else: a plan, perhaps. */
@@ -39,26 +39,33 @@ export class NotAState extends Problem {
 export class Snapshot {
   readonly format: StateFormat;
   readonly header: StateHeader;
-  /** By `keyOf`. */
-  readonly entries = new Map<string, Entry>();
+  /** How many current managed resources it has. */
+  readonly count: number;
   readonly #cut: Cut;
-  readonly #repeats = new Repeats();
+  readonly #identifiers: ReadonlySet<unknown>;
+  /** Stands for this snapshot in a later one, which must not keep it alive. */
   readonly #identity = Symbol();
-  /** The writer and then the followers ask for the same changes. */
-  #changed: (Changed & { since: symbol }) | undefined;
+  /** The writer and then the followers ask for the changes since the state that it was cut against. */
+  #difference: (Difference & { since: symbol; changed?: Changed }) | undefined;
+  #census: Census | undefined;
+  #hasRepeats = false;
+  #entries: Map<string, Entry> | undefined;
   #sortedKeys: string[] | undefined;
   #byIdentifier: Map<unknown, Entry[]> | undefined;
 
-  private constructor(document: Cut) {
+  private constructor(document: Cut, previous: Snapshot | undefined) {
     this.#cut = document;
     [this.format, this.header] = identify(document.root);
-    this.#list(document.root, document.rootOffset);
+    const census = (previous && this.#inherit(previous)) ?? this.#takeCensus();
+    this.#census = census;
+    this.count = census.count;
+    this.#identifiers = census.identifiers;
   }
 
   /** Validates a state. With the one before it, this costs little more than what changed. */
   static parse(bytes: Buffer, previous?: Snapshot): { snapshot: Snapshot; matches: Match[] } {
     const { matches, ...document } = cut(bytes, SHAPE, previous ? previous.#cut : undefined);
-    return { snapshot: new Snapshot(document), matches };
+    return { snapshot: new Snapshot(document, previous), matches };
   }
 
   get bytes(): Buffer {
@@ -70,11 +77,15 @@ export class Snapshot {
     return this.#sortedKeys;
   }
 
-  /** How many current managed resources it has. */
-  get count(): number {
-    let count = 0;
-    for (const { name } of this.entries.values()) if (name.mode === "managed" && name.deposed === undefined) count++;
-    return count;
+  /** By `keyOf`. Listing them all is put off until someone asks. */
+  get entries(): Map<string, Entry> {
+    this.#entries ??= allEntries(this.#root, this.format).entries;
+    return this.#entries;
+  }
+
+  /** Like `entries.get`, but needs no listing for a resource that has just changed. */
+  entry(key: string): Entry | undefined {
+    return this.#difference?.come.get(key) ?? this.entries.get(key);
   }
 
   resource({ name, offset, length }: Entry): RawResource {
@@ -93,13 +104,14 @@ export class Snapshot {
   /** The resources on each side whose bytes differ from the other side's. The result is shared: do not change it. */
   changedSince(previous: Snapshot | undefined): Changed {
     if (!previous) return { before: [], after: this.resources() };
-    if (this.#changed?.since === previous.#identity) return this.#changed;
+    const known = this.#difference?.since === previous.#identity ? this.#difference : undefined;
+    if (known?.changed) return known.changed;
+    const { gone, come } = known ?? this.#differenceFrom(previous);
     const changed = {
-      since: previous.#identity,
-      before: previous.#entriesNotIn(this).map((entry) => previous.resource(entry)),
-      after: this.#entriesNotIn(previous).map((entry) => this.resource(entry)),
+      before: Array.from(gone.values(), (entry) => previous.resource(entry)),
+      after: Array.from(come.values(), (entry) => this.resource(entry)),
     };
-    if (changed.before.length + changed.after.length <= MAX_REMEMBERED) this.#changed = changed;
+    if (known && gone.size + come.size <= MAX_REMEMBERED) known.changed = changed;
     return changed;
   }
 
@@ -114,6 +126,7 @@ export class Snapshot {
 
   /** The resources that have a text as their id or ARN. */
   identifiedBy(text: string): RawResource[] {
+    if (!this.#identifiers.has(text)) return [];
     if (!this.#byIdentifier) {
       this.#byIdentifier = new Map();
       for (const entry of this.entries.values()) {
@@ -124,38 +137,55 @@ export class Snapshot {
     return (this.#byIdentifier.get(text) ?? []).map((entry) => this.resource(entry));
   }
 
-  #entriesNotIn(other: Snapshot): Entry[] {
-    const found: Entry[] = [];
-    for (const entry of this.entries.values()) {
-      const twin = other.entries.get(entry.name.key);
-      if (twin?.name === entry.name) continue;
-      const { offset, length } = entry;
+  get #root(): Hint {
+    return { piece: this.#cut.root, at: this.#cut.rootOffset };
+  }
+
+  #takeCensus(): Census {
+    const { entries, repeats } = allEntries(this.#root, this.format);
+    [this.#entries, this.#hasRepeats] = [entries, repeats];
+    const census = new Census();
+    census.update([], entries.values());
+    return census;
+  }
+
+  /** Takes over the census of the state before, if it can be brought up to date by the pieces that differ. */
+  #inherit(previous: Snapshot): Census | undefined {
+    const census = previous.#census;
+    if (!census || census.isStale || !this.#isComparable(previous)) return undefined;
+    previous.#census = undefined;
+    const [gone, come] = unsharedEntries(previous.#root, this.#root, this.format);
+    if (!census.update(gone, come)) return undefined;
+    this.#difference = { since: previous.#identity, ...this.#withoutTwins(previous, gone, come) };
+    return census;
+  }
+
+  #differenceFrom(other: Snapshot): Difference {
+    const [gone, come] = this.#isComparable(other)
+      ? unsharedEntries(other.#root, this.#root, this.format)
+      : [other.entries.values(), this.entries.values()];
+    return this.#withoutTwins(other, gone, come);
+  }
+
+  /** The number of a repeated name depends on what else is there, so a shared piece may then be another resource. */
+  #isComparable(other: Snapshot): boolean {
+    return other.format === this.format && !other.#hasRepeats && !this.#hasRepeats;
+  }
+
+  #withoutTwins(other: Snapshot, theirs: Iterable<Entry>, ours: Iterable<Entry>): Difference {
+    const [gone, come] = [new Map<string, Entry>(), new Map<string, Entry>()];
+    for (const entry of theirs) gone.set(entry.name.key, entry);
+    for (const entry of ours) {
+      const { name, offset, length } = entry;
+      const twin = gone.get(name.key);
       const same =
         twin?.length === length &&
-        this.bytes.compare(other.bytes, twin.offset, twin.offset + length, offset, offset + length) === 0;
-      if (!same) found.push(entry);
+        (twin.name === name ||
+          this.bytes.compare(other.bytes, twin.offset, twin.offset + length, offset, offset + length) === 0);
+      if (same) gone.delete(name.key);
+      else come.set(name.key, entry);
     }
-    return found;
-  }
-
-  #list(container: Piece, containerAt: number): void {
-    for (const child of container.children) {
-      const offset = containerAt + child.offset;
-      if (!child.piece.isItem) {
-        this.#list(child.piece, offset);
-        continue;
-      }
-      for (const name of namesIn(child, this.format.standalone ? NO_CONTAINER : container.outline, this.format)) {
-        const unique = this.entries.has(name.key) ? this.#repeated(name) : name;
-        this.entries.set(unique.key, { name: unique, offset, length: child.piece.length });
-      }
-    }
-  }
-
-  #repeated(name: Entry["name"]): Entry["name"] {
-    if (!this.format.standalone) throw new Problem("invalid", `it lists ${name.key} twice`);
-    const renamed = this.#repeats.next(name);
-    return { ...renamed, key: keyOf(renamed) };
+    return { gone, come };
   }
 }
 
@@ -168,22 +198,11 @@ function identify(root: Piece): [StateFormat, StateHeader] {
   for (const format of FORMATS) {
     const header = format.header(root);
     if (!header) continue;
-    const foreign = root.children.find((child) => !Object.hasOwn(format.shape, child.member));
-    if (foreign) throw new Problem("invalid", `a state of its version cannot have "${foreign.member}"`);
+    const isForeign = (member: string): boolean =>
+      member in root.outline && !(member in format.shape) && root.children.some((child) => child.member === member);
+    const foreign = Object.keys(SHAPE).find(isForeign);
+    if (foreign) throw new Problem("invalid", `a state of its version cannot have "${foreign}"`);
     return [format, header];
   }
   throw new NotAState(root.outline);
-}
-
-const listings = new WeakMap<Piece, { container: Attributes; key: string | undefined; names: Entry["name"][] }>();
-
-function namesIn(child: Child, container: Attributes, format: StateFormat): Entry["name"][] {
-  const known = listings.get(child.piece);
-  if (known && known.key === child.key && equal(known.container, container)) {
-    known.container = container;
-    return known.names;
-  }
-  const names = format.list(child, container).map((name) => ({ ...name, key: keyOf(name) }));
-  listings.set(child.piece, { container, key: child.key, names });
-  return names;
 }

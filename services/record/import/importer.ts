@@ -1,4 +1,3 @@
-import { hash } from "node:crypto";
 import type { Plan } from "../../../model/plan.ts";
 import { about, Problem } from "../../../model/problem.ts";
 import type { Transcript } from "../../../model/transcript.ts";
@@ -39,17 +38,14 @@ export async function importRuns(
   runs: ImportedRun[],
   after?: string,
 ): Promise<ImportResult> {
-  const [pacer, hashed] = [new Pacer(), [] as Run[]];
-  for (const run of runs) {
-    const files: File[] = [];
-    for (const file of run.files) files.push({ ...file, hash: await hashFile(file.bytes) });
-    hashed.push({ ...run, files });
-    await pacer.pause();
-  }
+  const withHash = async (file: ImportedFile): Promise<File> => ({ ...file, hash: await hashDocument(file.bytes) });
+  // Other threads hash the later runs while this one adds the first.
+  const hashed = runs.map(async (run) => ({ ...run, files: await Promise.all(run.files.map(withHash)) }));
   const importer = await core.log.write(stack, actor, async (draft) => {
     const attempt = new Importer(core.history, draft, after);
+    const pacer = new Pacer();
     for (const run of hashed) {
-      attempt.add(run);
+      attempt.add(await run);
       await pacer.pause();
     }
     return attempt;
@@ -57,11 +53,6 @@ export async function importRuns(
   // Attached history restarts the fold, so that is left until the last of it has come.
   if (importer.result.deployments > 0 && !importer.attached) await core.history.settle(stack);
   return importer.result;
-}
-
-/** Handing bytes to another thread copies them, which takes as long as hashing them here. */
-function hashFile(bytes: Buffer): string | Promise<string> {
-  return bytes.length < 16e6 ? hash("sha256", bytes) : hashDocument(bytes);
 }
 
 class Importer {

@@ -1,6 +1,8 @@
 import { randomBytes } from "node:crypto";
+import { isDeepStrictEqual } from "node:util";
 import { type Intent, isMaterial, pairChanges } from "../../model/changes.ts";
 import type { Change, ResourceName } from "../../model/resource.ts";
+import { equal } from "../../model/value.ts";
 import type { History } from "../history/history.ts";
 import type { StateRow } from "../history/timeline.ts";
 import { digestDocument, type Match, type Stored } from "../log/document-codec.ts";
@@ -67,6 +69,18 @@ export class StateWriter {
     }
     const { before, after } = snapshot.changedSince(this.#readable);
     return pairChanges(before.filter(isKnown), after.filter(isKnown), intent).filter(isMaterial);
+  }
+
+  /** Whether it is the state before it over again, however it was saved. */
+  repeats(state: ParsedState): boolean {
+    const [{ previous }, { snapshot }] = [this, state];
+    if (!previous) return false;
+    const [a, b] = [previous.header, snapshot.header];
+    if (a.serial !== b.serial || a.lineage !== b.lineage || a.time !== b.time) return false;
+    if (a.opaque || b.opaque) return previous.bytes.equals(snapshot.bytes);
+    // Without a serial, only its items show that a state was written again: with new ciphertexts, say.
+    if (snapshot.format.standalone) return isDeepStrictEqual(a.pending, b.pending) && snapshot.hasItemsOf(previous);
+    return equal(a.outputs.values, b.outputs.values) && this.changes(state).length === 0;
   }
 
   /** Returns the version of the event. */

@@ -1,7 +1,6 @@
 import type { Plan } from "../../../model/plan.ts";
 import { about, Problem } from "../../../model/problem.ts";
 import type { Transcript } from "../../../model/transcript.ts";
-import { equal } from "../../../model/value.ts";
 import type { Core } from "../../core.ts";
 import type { History } from "../../history/history.ts";
 import type { StateRow, Timeline } from "../../history/timeline.ts";
@@ -13,7 +12,7 @@ import { newDeploymentId, type ParsedState, StateWriter } from "../state-writer.
 import { StepRecorder } from "../steps.ts";
 import { Placement } from "./placement.ts";
 import type { ImportedFile, ImportedRun } from "./run.ts";
-import { absorbed, isEditOf, newlyPending, samePending } from "./state-evidence.ts";
+import { absorbed, isEditOf, newlyPending } from "./state-evidence.ts";
 
 export interface ImportResult {
   /** How many were added. */
@@ -101,7 +100,7 @@ class Importer {
       this.#place = this.#placeAfter(after);
       state = parse();
     }
-    if (state && !ran && !run.outcome && this.#repeatsPrevious(state))
+    if (state && !ran && !run.outcome && this.#place.writer.repeats(state))
       this.#merge(this.#place.deployment, evidence, run);
     else this.#addDeployment(run, { state, evidence, ran });
   }
@@ -192,17 +191,6 @@ class Importer {
       return run.approximate || approximate || source !== "import" || time === run.finished;
     };
     return same.find(isTwin)?.deployment;
-  }
-
-  /** The same state as the one before it, however it was saved. */
-  #repeatsPrevious(state: ParsedState): boolean {
-    const { writer } = this.#place;
-    const [a, b] = [writer.previous?.header, state.snapshot.header];
-    if (a === undefined || a.serial !== b.serial || a.lineage !== b.lineage || a.time !== b.time) return false;
-    if (a.opaque || b.opaque) return writer.previous!.bytes.equals(state.snapshot.bytes);
-    // Without a serial, only its items show that a state was written again: with new ciphertexts, say.
-    if (state.snapshot.format.standalone) return samePending(a, b) && state.snapshot.hasItemsOf(writer.previous!);
-    return equal(a.outputs.values, b.outputs.values) && writer.changes(state).length === 0;
   }
 
   #placeAfter(after: number): Place {

@@ -15,10 +15,6 @@ export function newlyPending(previous: StateHeader | undefined, { pending = [] }
   return pending.filter((operation) => !earlier.has(keyOf(operation)));
 }
 
-export function samePending(a: StateHeader, b: StateHeader): boolean {
-  return newlyPending(a, b).length === 0 && newlyPending(b, a).length === 0;
-}
-
 /** A change that a refresh found in the cloud and saved. Nothing was applied. */
 export function absorbed({ action, before, after }: Change<ResourceName>, time: number): StepEvent {
   const { address, deposed } = (after ?? before)!;

@@ -34,6 +34,8 @@ export interface PulumiCommand {
   /** Missing if the command only previews. */
   apply?: string[] | undefined;
   confirmed: boolean;
+  interactive: boolean;
+  folder?: string | undefined;
   /** Those that say which stack it is about. */
   location: string[];
   /** Where the user asked for an event log of their own. */
@@ -71,6 +73,8 @@ export function parseCommand(args: string[], env: NodeJS.ProcessEnv): PulumiComm
     preview: [...previewing, ...refresh, ...words((flag) => isKept(flag) && !NOT_FOR_PREVIEW.has(flag))],
     apply: applies ? [operation, "--yes", "--skip-preview", ...refresh, ...words(isKept)] : undefined,
     confirmed: isOn("yes") || isOn("skip-preview") || isTrue(env.PULUMI_SKIP_CONFIRMATIONS),
+    interactive: !isOn("non-interactive"),
+    folder: find("cwd")?.value,
     location: words((flag) => flag === "stack" || flag === "cwd"),
     eventLog: find("event-log")?.value,
   };

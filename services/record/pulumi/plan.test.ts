@@ -120,6 +120,8 @@ describe("a command", () => {
       preview: "preview --refresh -C up -s dev -m -y".split(" "),
       apply: "up --yes --skip-preview --refresh -C up -s dev -m -y --continue-on-error".split(" "),
       confirmed: true,
+      interactive: true,
+      folder: "up",
       location: "-C up -s dev".split(" "),
       eventLog: "mine",
     });

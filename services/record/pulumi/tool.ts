@@ -17,6 +17,9 @@ export const createPulumiTool: CreateTool = (context) => new PulumiTool(context)
 
 /** Pulumi shows its own progress. The record comes from its event log. */
 class PulumiTool implements Tool {
+  readonly operation: string;
+  readonly folder: string | undefined;
+  readonly canAsk: boolean;
   readonly approval: Tool["approval"];
   readonly question: string;
   readonly #program: string;
@@ -26,9 +29,13 @@ class PulumiTool implements Tool {
     const [program, ...args] = context.command;
     this.#program = program!;
     this.#command = parseCommand(args, process.env);
-    const { operation, apply, confirmed } = this.#command;
+    const { operation, apply, confirmed, folder, interactive } = this.#command;
+    // Pulumi's own history calls it an update too.
+    this.operation = operation === "up" ? "update" : operation;
+    this.folder = folder;
+    this.canAsk = interactive;
     this.approval = apply && (confirmed ? "automatic" : "asked");
-    this.question = `Do you want to perform this ${operation === "up" ? "update" : operation}?`;
+    this.question = `Do you want to perform this ${this.operation}?`;
   }
 
   async plan(): Promise<Planned> {
@@ -55,13 +62,13 @@ class PulumiTool implements Tool {
   }
 
   async #run(args: string[], name: string, onStep: (step: StepEvent) => void): Promise<Ended & { log?: Buffer }> {
-    const { folder, processes, print } = this.context;
+    const { folder, processes, print, terminal } = this.context;
     const path = join(folder, name);
     const reader = new EventReader();
     const stop = follow(path, (line) => {
       for (const step of stepsIn(line, reader)) onStep(step);
     });
-    const launch = { env: EVENT_LOG_ENV, input: true, stdout: print };
+    const launch = { env: EVENT_LOG_ENV, input: true, stdout: terminal ? undefined : print };
     const status = await processes.run(this.#program, [...args, `--event-log=${path}`], launch).finally(stop);
     if (this.#command.eventLog) copyFileSync(path, this.#command.eventLog);
     const { errors } = reader.run;

@@ -101,7 +101,7 @@ function addRevisions(history: History, owner: Stream, { state, snapshot, change
     const { action, before, after } = change;
     const reusable = before || !taken.has(known[index]);
     const identity = (reusable ? known[index] : undefined) ?? ++identities;
-    const { offset, length } = after ? snapshot.entries.get(keyOf(after))! : { offset: 0, length: 0 };
+    const { offset, length } = after ? snapshot.entry(keyOf(after))! : { offset: 0, length: 0 };
     const paths = isMaterial(change) ? changedPaths(change, redactor) : null;
     const slot = slotOf(db, stream, (after ?? before)!);
     insertRevision(db).run({ stream, position: state.position, identity, slot, action, offset, length, paths });

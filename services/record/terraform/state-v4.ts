@@ -62,7 +62,7 @@ function outlineInstance(instance: Attributes): Attributes {
 }
 
 /** States wrap a dynamically typed value with its type. Plans and marks do not, so neither does the model. */
-function isDynamic(value: Value | undefined): value is Attributes {
+export function isDynamic(value: Value | undefined): value is Attributes {
   if (!isObject(value) || !("value" in value && "type" in value) || Object.keys(value).length !== 2) return false;
   return Array.isArray(value.type) || ["string", "number", "bool", "dynamic"].includes(value.type as string);
 }

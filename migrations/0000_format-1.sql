@@ -49,6 +49,60 @@ CREATE TABLE `offsets` (
 	`next` integer NOT NULL
 );
 --> statement-breakpoint
+CREATE TABLE `drift_checks` (
+	`stream` integer NOT NULL,
+	`version` integer NOT NULL,
+	`source` text NOT NULL,
+	`signature` text,
+	`actor` text NOT NULL,
+	`count` integer NOT NULL,
+	`time` integer NOT NULL,
+	`recorded_at` integer NOT NULL,
+	`last_version` integer NOT NULL,
+	`last_time` integer NOT NULL,
+	`last_recorded_at` integer NOT NULL,
+	`state` integer,
+	`refreshed` integer NOT NULL,
+	`commit` integer NOT NULL,
+	`part` integer NOT NULL,
+	`digest` text NOT NULL,
+	PRIMARY KEY(`stream`, `version`)
+) WITHOUT ROWID;
+--> statement-breakpoint
+CREATE TABLE `drift_events` (
+	`stream` integer NOT NULL,
+	`topic` text NOT NULL,
+	`version` integer NOT NULL,
+	`done` integer NOT NULL,
+	PRIMARY KEY(`stream`, `topic`, `version`)
+) WITHOUT ROWID;
+--> statement-breakpoint
+CREATE TABLE `drift_outbox` (
+	`stream` integer NOT NULL,
+	`channel` text NOT NULL,
+	`message` integer NOT NULL,
+	`attempts` integer NOT NULL,
+	`due` integer NOT NULL,
+	PRIMARY KEY(`stream`, `channel`, `message`)
+) WITHOUT ROWID;
+--> statement-breakpoint
+CREATE INDEX `drift_outbox_by_due` ON `drift_outbox` (`due`);--> statement-breakpoint
+CREATE TABLE `drift_plans` (
+	`stream` integer NOT NULL,
+	`version` integer NOT NULL,
+	`state` integer,
+	`sealed` blob NOT NULL,
+	PRIMARY KEY(`stream`, `version`)
+);
+--> statement-breakpoint
+CREATE TABLE `drift_writes` (
+	`stream` integer NOT NULL,
+	`address` text NOT NULL,
+	`deployment` text NOT NULL,
+	`ran` integer NOT NULL,
+	PRIMARY KEY(`stream`, `address`, `deployment`, `ran`)
+) WITHOUT ROWID;
+--> statement-breakpoint
 CREATE TABLE `attachments` (
 	`stream` integer NOT NULL,
 	`version` integer NOT NULL,

@@ -1,6 +1,6 @@
 import type { PathPattern } from "../path.ts";
 import type { Plan } from "../plan.ts";
-import { keyOf, type RawResource } from "../resource.ts";
+import { keyOf, type RawResource, type ResourceName } from "../resource.ts";
 
 /** One look at a stack's real resources, whoever took it. Values are in clear. */
 export interface Observation {
@@ -28,7 +28,7 @@ export interface Unchecked {
   reason: string;
 }
 
-export function isCheckable({ mode, deposed }: RawResource): boolean {
+export function isCheckable({ mode, deposed }: ResourceName): boolean {
   return mode === "managed" && deposed === undefined;
 }
 

@@ -1,0 +1,49 @@
+// Why a later look no longer saw a finding.
+import { hasAbsorbed } from "../../model/drift/assessment.ts";
+import type { Finding, Look, Sighting } from "../../model/drift/tracker.ts";
+import type { RevisionRow } from "../history/revisions.ts";
+import type { StackView } from "../history/stack-view.ts";
+import type { DeploymentRow } from "../history/timeline.ts";
+import { positionOf } from "./looks.ts";
+import { deploymentOf, revisionsOf, writersOf } from "./writes.ts";
+
+export interface Ending {
+  how: "reverted" | "absorbed" | "removed" | "moved";
+  /** Missing if it was put right outside any recorded deployment. */
+  deployment?: DeploymentRow | undefined;
+}
+
+interface Write {
+  deployment: DeploymentRow;
+  /** Missing if the state came out the same. */
+  revision?: RevisionRow | undefined;
+}
+
+/** The first deployment that wrote a drifted resource, or its state, after it was seen and before another look. */
+export function firstWriteBetween(view: StackView, { differing, look }: Sighting, later: Look): Write | undefined {
+  const [from, upTo] = [positionOf(view.timeline, look), positionOf(view.timeline, later)];
+  if (upTo <= from) return undefined;
+  const revisions: RevisionRow[] = [];
+  for (const revision of revisionsOf(view, differing.address, from, upTo)) {
+    if (revision.position <= from) break;
+    revisions.push(revision);
+  }
+  const changer = revisions.length > 0 ? deploymentOf(view, revisions.at(-1)!) : undefined;
+  const writer = writersOf(view, differing.address).find(({ position }) => position > from && position <= upTo);
+  if (writer && (!changer || writer.number < changer.number)) return { deployment: writer };
+  // One deployment can write the refreshed state first, and its own change after.
+  return changer && { deployment: changer, revision: revisions.find(({ position }) => position <= changer.position) };
+}
+
+export function endingOf(view: StackView, finding: Finding, later: Look): Ending {
+  const { deployment, revision } = firstWriteBetween(view, finding, later) ?? {};
+  if (!revision) return { how: "reverted", deployment };
+  const { differing, differences } = finding;
+  const resource = view.revisions.resource(revision);
+  if (!resource) return { how: differing.kind === "deleted" ? "absorbed" : "removed", deployment };
+  if (differing.kind === "changed" && differences.some((each) => hasAbsorbed(resource, differing, each))) {
+    return { how: "absorbed", deployment };
+  }
+  const wasWritten = writersOf(view, resource.address).some(({ id }) => id === deployment!.id);
+  return { how: revision.action === "move" && revision.paths === "" && !wasWritten ? "moved" : "reverted", deployment };
+}

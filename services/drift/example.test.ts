@@ -1,0 +1,111 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { beforeAll, describe, expect, test } from "vitest";
+import { exampleFolder, openApp } from "../../test/harness.ts";
+
+const folder = exampleFolder();
+const name = (number) => String(number).padStart(2, "0");
+const states = (from, to) =>
+  Array.from({ length: to - from + 1 }, (_, i) => join(folder, name(from + i), "state.tfstate"));
+const LOGS = ["", "_public_access_block", "_versioning"].map((part) => `aws_s3_bucket${part}.this["logs"]`);
+
+/** Each refresh file, the last deployment before it, and its real drift. */
+const FILES = [
+  ["01/refresh-only-after.json", 1, {}],
+  ["04/refresh-only-before.json", 3, { 'aws_instance.app["a"]': ["tags.Owner"] }],
+  ["06/refresh-only-after.json", 6, {}],
+  ["08/refresh-only-after.json", 8, {}],
+  ["11/refresh-only-before.json", 10, Object.fromEntries(LOGS.map((address) => [address, []]))],
+  ["13/refresh-only-before.json", 12, { "aws_security_group.app": ["ingress[0]"] }],
+];
+
+let app;
+beforeAll(async () => {
+  app = await openApp();
+  await app.import("states", ...states(1, 15));
+});
+
+const record = (stack, file) =>
+  app.client.call("POST /stacks/{stack}/drift/record", { params: { stack }, bytes: readFileSync(join(folder, file)) });
+const pathsOf = ({ findings }) =>
+  Object.fromEntries(findings.map((each) => [each.address, each.attributes.map(({ path }) => path)]));
+
+describe.each(FILES)("%s", (file, after, expected) => {
+  test("against a history that goes on after it", async () => {
+    const result = await record("states", file);
+    expect(pathsOf(result)).toEqual(expected);
+    expect(result).toMatchObject({
+      status: Object.keys(expected).length ? "drifted" : "clean",
+      deployment: after,
+      stale: true,
+    });
+  });
+
+  test("against the last deployment alone", async () => {
+    const own = ["state.tfstate", "plan.json"].map((each) => join(folder, name(after), each));
+    await app.import(`last-${after}`, ...own);
+    expect(pathsOf(await record(`last-${after}`, file))).toEqual(expected);
+  });
+
+  test("against no history", async () => {
+    // Nothing in the file says that the route which left the table was a resource of this stack.
+    const unknowable = after === 8 ? { 'module.subnet["private-b"].aws_route_table.this': ["route[0]"] } : {};
+    expect(pathsOf(await record(`none-${after}`, file))).toEqual({ ...expected, ...unknowable });
+  });
+});
+
+test("a history that stops short of the file still knows the children that went", async () => {
+  await app.import("short", ...states(6, 7));
+  expect((await record("short", "08/refresh-only-after.json")).status).toBe("clean");
+});
+
+test("a real and a false change share a list, and the false one stays inspectable", async () => {
+  const { findings, muted } = await record("states", "13/refresh-only-before.json");
+  expect(findings[0].attributes).toMatchObject([
+    { before: null, after: { from_port: 22, cidr_blocks: ["0.0.0.0/0"] } },
+  ]);
+  expect(muted.find((each) => each.address === "aws_security_group.db" && each.class === "explained")).toMatchObject({
+    rule: "standalone-child",
+    by: ["aws_vpc_security_group_ingress_rule.db_metrics"],
+    after: { from_port: 9187 },
+  });
+});
+
+describe("the imported plans", () => {
+  const ENDINGS = [
+    ['aws_instance.app["a"]', 3, "reverted", 4],
+    ...LOGS.map((address) => [address, 10, "reverted", 11]),
+    ["aws_security_group.app", 12, "absorbed", 13],
+    ["aws_security_group.app", 13, "absorbed", 14],
+    ["aws_vpc_security_group_ingress_rule.db_metrics", 13, "reverted", 14],
+  ];
+  const findingsOf = async (stack) =>
+    (await app.client.all("GET /stacks/{stack}/drift/findings", "findings", { params: { stack } })).findings.reverse();
+  const endings = (findings) =>
+    findings.map(({ address, deployment, ended }) => [address, deployment, ended?.how, ended?.deployment]);
+
+  test("give each finding, how it ended, and the update that lost a child", async () => {
+    await app.import("whole", folder);
+    const findings = await findingsOf("whole");
+    expect(endings(findings)).toEqual(ENDINGS);
+    expect(findings[0]).toMatchObject({ lastClean: "2027-01-02T14:45:45.000Z", firstSeen: "2027-01-02T14:47:31.000Z" });
+    expect(findings.filter((each) => each.lostTo)).toMatchObject([
+      { kind: "deleted", lostTo: { stack: "whole", deployment: 13, parent: "aws_security_group.db" } },
+    ]);
+  });
+
+  test("count in the timeline's order when the past is attached later, and after a rebuild", async () => {
+    const folders = (from, to) => states(from, to).map((file) => join(file, ".."));
+    for (const each of folders(9, 15)) await app.import("attached", each);
+    await findingsOf("attached");
+    for (const each of folders(1, 8)) await app.import("attached", each);
+    const findings = await findingsOf("attached");
+    expect(endings(findings)).toEqual(ENDINGS);
+    await app.core.history.rebuild();
+    await app.client.call("POST /stacks/{stack}/drift/rules", {
+      params: { stack: "attached" },
+      body: { type: "none", reason: "none" },
+    });
+    expect(await findingsOf("attached")).toEqual(findings);
+  });
+});

@@ -1,0 +1,99 @@
+// Reads a stack's checks and recorded plans back, in the order in which they looked.
+import { and, eq, isNull } from "drizzle-orm";
+import type { Assessment } from "../../model/drift/assessment.ts";
+import type { Look } from "../../model/drift/tracker.ts";
+import type { Core } from "../core.ts";
+import type { History } from "../history/history.ts";
+import { compress, decompress } from "../log/compression.ts";
+import type { Stream } from "../log/store.ts";
+import { Pacer } from "../pacer.ts";
+import { decodeAssessment, encodeAssessment } from "./assessments.ts";
+import { driftChecks, driftPlans } from "./tables.ts";
+
+/** Checks in a row that found the same, or one plan. */
+export type Series = typeof driftChecks.$inferSelect & { assessment(): Assessment | undefined };
+
+const PLACE = "drift plan";
+const samePlan = and(eq(driftPlans.stream, driftChecks.stream), eq(driftPlans.version, driftChecks.version));
+
+/** Assesses the recorded plans that nobody has asked about yet. */
+export async function assessPlans(core: Core, stack: string): Promise<void> {
+  const { db, history } = core;
+  const stream = history.stack(stack);
+  const isWaiting = and(eq(driftChecks.source, "plan"), eq(driftChecks.refreshed, true), isNull(driftPlans.version));
+  const waiting = db
+    .select({ row: driftChecks })
+    .from(driftChecks)
+    .leftJoin(driftPlans, samePlan)
+    .where(and(eq(driftChecks.stream, stream.id), isWaiting))
+    .all();
+  if (waiting.length === 0) return;
+  const [{ assess, stateBehind }, { readObservation }] = await Promise.all([
+    import("./assess.ts"),
+    import("./record.ts"),
+  ]);
+  const pacer = new Pacer();
+  for (const { row } of waiting) {
+    const { observation } = readObservation(history.documents.read(stream, row));
+    const state = stateBeforePlan(history, stream, row.version) ?? (await stateBehind(core, stack, observation));
+    const assessment = await assess({ core, stack, observation, state, time: row.time });
+    const sealed = stream.key.sealRepeatably(PLACE, compress(encodeAssessment(assessment)));
+    db.insert(driftPlans)
+      .values({ stream: stream.id, version: row.version, state: state?.version, sealed })
+      .onConflictDoNothing()
+      .run();
+    await pacer.pause();
+  }
+}
+
+/** A deployment's own plan was made against the state that the deployment found. */
+function stateBeforePlan(history: History, stream: Stream, version: number) {
+  const timeline = history.timeline(stream);
+  const { kind, deployment } = timeline.attachment(version)!;
+  const number = kind === "plan" && deployment !== null ? timeline.deployment(deployment)?.number : undefined;
+  return number === undefined ? undefined : timeline.readableState(timeline.numbered(number - 1)?.position ?? 0);
+}
+
+/** Oldest first. A plan that `assessPlans` has not seen has no assessment. */
+export function seriesOf({ db, documents }: History, stream: Stream): Series[] {
+  return db
+    .select({ row: driftChecks, plan: driftPlans })
+    .from(driftChecks)
+    .leftJoin(driftPlans, samePlan)
+    .where(eq(driftChecks.stream, stream.id))
+    .orderBy(driftChecks.time, driftChecks.version)
+    .all()
+    .map(({ row, plan }) => ({
+      ...row,
+      state: plan?.state ?? row.state,
+      assessment() {
+        if (row.source !== "plan") return decodeAssessment(row.digest, () => documents.read(stream, row));
+        // The nonce at its start is a keyed digest of what is sealed.
+        const digest = plan?.sealed.toString("hex", 0, 12);
+        return plan ? decodeAssessment(digest!, () => decompress(stream.key.unseal(PLACE, plan.sealed))) : undefined;
+      },
+    }));
+}
+
+/** The first and the last look of a series: those between them change nothing. */
+export function looksOf(series: Series): Look[] {
+  const { version, time, recordedAt, source, count, lastVersion, lastTime, lastRecordedAt } = series;
+  const first = {
+    version,
+    time,
+    recordedAt,
+    source,
+    state: series.state ?? undefined,
+    assessment: series.assessment(),
+  };
+  return count === 1
+    ? [first]
+    : [first, { ...first, version: lastVersion, time: lastTime, recordedAt: lastRecordedAt }];
+}
+
+export function positionOf(
+  timeline: ReturnType<History["timeline"]>,
+  { state, time }: Pick<Look, "state" | "time">,
+): number {
+  return (state === undefined ? timeline.stateAtTime(time) : timeline.stateAtVersion(state))?.position ?? 0;
+}

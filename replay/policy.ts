@@ -34,6 +34,8 @@ export interface Child {
   readonly value: any;
   /** The standalone resource that declares it. Undefined if only the parent lists it. */
   readonly resource: Resource | undefined;
+  /** Whether the parent's inline list has it. */
+  readonly listed: boolean;
 }
 
 /** A stack's resources. Lists are in the order of addresses. The type of a data source reads `data.aws_ami`. */
@@ -58,6 +60,8 @@ export interface Context<Config> {
   readonly resource: Resource;
   /** The same resource one deployment earlier, through moves and replacements. */
   readonly previous: Resource | undefined;
+  /** The resource as the deployment's plan found it in the cloud. Undefined unless there is a plan that updates it. */
+  readonly refreshed: Resource | undefined;
   readonly action: ChangeAction;
   /** When the deployment ran, in milliseconds. A check that reads it runs again at every deployment. */
   readonly time: number;
@@ -101,4 +105,12 @@ export interface Policy<Config = Attributes> {
  */
 export function policy<Config = Attributes>(definition: Policy<Config>): Policy<Config> {
   return definition;
+}
+
+/** The one member of a token that can be read. It says which kind of token it is. */
+export const TOKEN_KIND = Symbol.for("statetape.token");
+
+/** Whether a value is a secret's token. Asking is no use of the secret. */
+export function isSecret(value: unknown): boolean {
+  return typeof value === "object" && (value as { [TOKEN_KIND]?: string } | null)?.[TOKEN_KIND] === "secret";
 }

@@ -1,0 +1,107 @@
+// The heart of incremental replay. A cell holds the answer to one query. It names the topics that it was computed
+// from, and the checks that read it. A change touches topics; their cells are computed again; and only where the
+// answer differs do the checks run again.
+import type { Wire } from "./protocol.ts";
+
+export interface Cell<Reader> {
+  readonly id: number;
+  readonly compute: () => Wire;
+  /** The answer as JSON. */
+  text: string;
+  topics: string[];
+  readonly readers: Set<Reader>;
+}
+
+/** How the data tells the cells what they use, and what has changed. */
+export interface Tracker {
+  use(topic: string): void;
+  touch(topic: string): void;
+}
+
+export class Cells<Reader> implements Tracker {
+  readonly #byId = new Map<number, Cell<Reader>>();
+  readonly #byTopic = new Map<string, Set<Cell<Reader>>>();
+  readonly #stale = new Set<Cell<Reader>>();
+  readonly #unread = new Set<Cell<Reader>>();
+  #used: string[] = [];
+  #lastId = 0;
+
+  use(topic: string): void {
+    this.#used.push(topic);
+  }
+
+  touch(topic: string): void {
+    const cells = this.#byTopic.get(topic);
+    if (cells) for (const cell of cells) this.#stale.add(cell);
+  }
+
+  create(compute: () => Wire): Cell<Reader> {
+    const cell: Cell<Reader> = { id: ++this.#lastId, compute, text: "", topics: [], readers: new Set() };
+    this.#compute(cell);
+    this.#byId.set(cell.id, cell);
+    return cell;
+  }
+
+  /** Makes `reader` a reader of the cells `now`, in the place of those `before`. */
+  subscribe(reader: Reader, before: readonly number[], now: readonly number[]): void {
+    if (sameItems(before, now)) return;
+    for (const id of before) {
+      const cell = this.#byId.get(id);
+      if (cell?.readers.delete(reader) && cell.readers.size === 0) this.#unread.add(cell);
+    }
+    for (const id of now) this.#byId.get(id)?.readers.add(reader);
+  }
+
+  /** Forgets the cells that have lost their last reader, so that memory follows the stack and not its history. */
+  sweep(): number[] {
+    const dropped: number[] = [];
+    for (const cell of this.#unread) {
+      if (cell.readers.size > 0) continue;
+      this.#listen(cell, []);
+      this.#byId.delete(cell.id);
+      this.#stale.delete(cell);
+      dropped.push(cell.id);
+    }
+    this.#unread.clear();
+    return dropped;
+  }
+
+  /** Computes the touched cells again, and gives those whose answer differs. */
+  refresh(): Cell<Reader>[] {
+    const changed: Cell<Reader>[] = [];
+    for (const cell of this.#stale) if (this.#compute(cell)) changed.push(cell);
+    this.#stale.clear();
+    return changed;
+  }
+
+  #compute(cell: Cell<Reader>): boolean {
+    const before = cell.text;
+    this.#used = [];
+    cell.text = JSON.stringify(cell.compute());
+    this.#listen(cell, this.#used);
+    this.#used = [];
+    return cell.text !== before;
+  }
+
+  #listen(cell: Cell<Reader>, topics: string[]): void {
+    if (sameItems(cell.topics, topics)) return;
+    for (const topic of cell.topics) removeFrom(this.#byTopic, topic, cell);
+    for (const topic of topics) addTo(this.#byTopic, topic, cell);
+    cell.topics = topics;
+  }
+}
+
+export function addTo<K, V>(sets: Map<K, Set<V>>, key: K, value: V): void {
+  sets.get(key)?.add(value) ?? sets.set(key, new Set<V>().add(value));
+}
+
+export function removeFrom<K, V>(sets: Map<K, Set<V>>, key: K, value: V): void {
+  const set = sets.get(key);
+  if (set?.delete(value) && set.size === 0) sets.delete(key);
+}
+
+export function sameItems<T>(a: readonly T[], b: readonly T[]): boolean {
+  if (a.length !== b.length) return false;
+  for (let i = 0; i < a.length; i++) if (a[i] !== b[i]) return false;
+  return true;
+}

@@ -1,0 +1,77 @@
+import { append } from "../model/ownership/lookup.ts";
+import { linksOf } from "../model/ownership/table.ts";
+import { parsePath } from "../model/path.ts";
+import { keysAt } from "./keys.ts";
+import type { Layer } from "./layer.ts";
+import type { Version } from "./version.ts";
+
+interface Grave {
+  identity: number;
+  version: Version;
+  /** The deployment that deleted or changed it. */
+  ended: number;
+}
+
+/** The graves of one type, oldest first. An index covers those from `from` on, so older ones are never read. */
+interface Plot {
+  graves: Grave[];
+  indexes: Map<string, { from: number; to: number; byKey: Map<string, number[]> }>;
+  tidyAt: number;
+}
+
+const TIDY_AT_LEAST = 512;
+
+/** The past versions of standalone children. They are tombstones for a parent that has not been written since. */
+export class Graveyard {
+  readonly #plots = new Map<string, Plot>();
+
+  constructor(private readonly layer: Layer) {}
+
+  bury(identity: number, version: Version, ended: number): void {
+    if (linksOf(version.kind).length === 0) return;
+    const plot = this.#plots.get(version.kind) ?? this.#replace(version.kind, []);
+    if (plot.graves.push({ identity, version, ended }) >= plot.tidyAt) this.#tidy(version.kind, plot);
+  }
+
+  /** A forgotten child is still in the cloud, so its earlier versions must not hide its parent's entry. */
+  exhume(identity: number, { kind }: Version): void {
+    const graves = this.#plots.get(kind)?.graves.filter((grave) => grave.identity !== identity);
+    if (graves) this.#replace(kind, graves);
+  }
+
+  /** The versions with a key at a path that ended in the deployment `since` or later, oldest first. */
+  find(kind: string, path: string, key: string, since: number): Version[] {
+    const plot = this.#plots.get(kind);
+    if (!plot) return [];
+    const { graves, indexes } = plot;
+    const index = indexes.get(path) ?? { from: graves.length, to: graves.length, byKey: new Map<string, number[]>() };
+    indexes.set(path, index);
+    const enter = (place: number): void => {
+      const [attribute, ...rest] = parsePath(path);
+      const keys = keysAt(graves[place]!.version.attribute(String(attribute)), rest);
+      for (const each of keys) append(index.byKey, each, place);
+    };
+    while (index.to < graves.length) enter(index.to++);
+    while (index.from > 0 && graves[index.from - 1]!.ended >= since) enter(--index.from);
+    const places = index.byKey.get(key)?.filter((place) => graves[place]!.ended >= since) ?? [];
+    return places.sort((a, b) => a - b).map((place) => graves[place]!.version);
+  }
+
+  /** Drops the graves that are older than every possible parent. */
+  #tidy(kind: string, { graves }: Plot): void {
+    let oldest = graves.at(-1)!.ended;
+    for (const type of linksOf(kind).flatMap(([row]) => row.parents)) {
+      for (const identity of [...this.layer.ofKind(type), ...this.layer.ofKind(`data.${type}`)]) {
+        oldest = Math.min(oldest, this.layer.versions.get(identity)!.written());
+      }
+    }
+    const kept = graves.filter(({ ended }) => ended >= oldest);
+    this.#replace(kind, kept);
+  }
+
+  #replace(kind: string, graves: Grave[]): Plot {
+    const plot: Plot = { graves, indexes: new Map(), tidyAt: Math.max(TIDY_AT_LEAST, graves.length * 2) };
+    this.#plots.set(kind, plot);
+    return plot;
+  }
+}

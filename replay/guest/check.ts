@@ -1,0 +1,95 @@
+// Runs one check.
+import type { Context, Policy, Resource } from "../policy.ts";
+import { CURRENT, type Handle, type Outcome, PREVIOUS, REFRESHED, VIEWS } from "../protocol.ts";
+import { type Cells, fetchCell, read } from "./cells.ts";
+import { graph } from "./graph.ts";
+import { LiveResource, resourceOf } from "./resources.ts";
+import { doubt, UNDECIDED } from "./values.ts";
+
+const MAX_MESSAGES = 50;
+const MAX_MESSAGE_LENGTH = 20_000;
+
+const clock: Cells = new Map();
+let subject: Handle;
+let config: unknown;
+let failure: Outcome | undefined;
+
+function inView(view: number): LiveResource {
+  return resourceOf(subject - (subject % VIEWS) + view);
+}
+
+function ifExists(resource: LiveResource): Resource | undefined {
+  return LiveResource.ask(resource, "exists") ? resource : undefined;
+}
+
+const context: Context<unknown> = Object.freeze({
+  get resource() {
+    return resourceOf(subject);
+  },
+  get previous() {
+    return ifExists(inView(PREVIOUS));
+  },
+  get refreshed() {
+    return ifExists(inView(REFRESHED));
+  },
+  get action() {
+    return LiveResource.ask<never>(inView(CURRENT), "action");
+  },
+  get time() {
+    return read<number>(clock.get("") ?? fetchCell(clock, "", ["time"]));
+  },
+  get config() {
+    return config;
+  },
+  graph,
+  fail(message: string, chain: readonly (Resource | undefined)[] = []): void {
+    if (doubt.adrift) return;
+    const text = clip(message);
+    const addresses = chain.flatMap((link) => (link ? resourceOf(LiveResource.handleOf(link)).address : []));
+    failure ??= { verdict: "fail", messages: [], chain: [] };
+    if (failure.messages.length < MAX_MESSAGES && !failure.messages.includes(text)) failure.messages.push(text);
+    for (const address of addresses) if (!failure.chain.includes(address)) failure.chain.push(address);
+  },
+  unknown(reason: string): void {
+    doubt.reason ??= clip(reason);
+  },
+  maybe<T>(attempt: () => T): T | undefined {
+    const { adrift } = doubt;
+    try {
+      return attempt();
+    } catch (error) {
+      if (error !== UNDECIDED) throw error;
+      doubt.adrift = adrift;
+      return undefined;
+    }
+  },
+});
+
+/** Undefined if the check passes. */
+export function runCheck(policy: Policy<unknown>, handle: Handle, settings: unknown): Outcome | undefined {
+  subject = handle;
+  config = settings;
+  failure = undefined;
+  doubt.reason = undefined;
+  doubt.adrift = false;
+  try {
+    const returned: unknown = policy.check(context);
+    if (returned instanceof Promise) throw new TypeError("a check must not be async");
+  } catch (error) {
+    // With no memory left for an error, QuickJS throws null.
+    if (error === null || (error instanceof Error && error.message === "out of memory")) throw error;
+    if (!doubt.adrift) return errorOutcome(error);
+  }
+  if (failure || doubt.reason === undefined) return failure;
+  return { verdict: "unknown", messages: [doubt.reason], chain: [] };
+}
+
+function errorOutcome(error: unknown): Outcome {
+  const stack = error instanceof Error ? error.stack?.slice(0, 2000) : undefined;
+  const message = error instanceof Error || typeof error === "string" ? clip(error) : "it threw what is not an error";
+  return { verdict: "error", messages: [message], chain: [], stack };
+}
+
+function clip(message: unknown): string {
+  return String(message).slice(0, MAX_MESSAGE_LENGTH);
+}

@@ -1,0 +1,45 @@
+import type { Child, Graph, Resource } from "../policy.ts";
+import { CURRENT, type Handle, PREVIOUS, type Query, scalarKey, VIEWS } from "../protocol.ts";
+import { type Cells, fetchCell, read } from "./cells.ts";
+import { LiveResource, resourceOf } from "./resources.ts";
+import { tokenKeys } from "./values.ts";
+
+function graphOf(view: number): Omit<Graph, "previous"> {
+  const cells: Cells = new Map();
+  // A resource from an earlier view stays in it, whichever graph is asked.
+  const about = <T>(resource: Resource, kind: Query[0], attribute?: string): T => {
+    const handle = LiveResource.handleOf(resource);
+    return LiveResource.ask(resourceOf(handle % VIEWS === CURRENT ? handle + view : handle), kind, attribute);
+  };
+  return {
+    all: (type) => read<Handle[]>(cells.get(type) ?? fetchCell(cells, type, ["all", view, type])).map(resourceOf),
+    where(type, path, value) {
+      if (value === undefined || value === null) return [];
+      const wanted = typeof value === "object" ? tokenKeys.get(value) : scalarKey(value);
+      if (wanted === undefined) throw new TypeError("graph.where looks for text, a number, a boolean or a secret");
+      const key = `${type}\n${path}\n${wanted}`;
+      const cell = cells.get(key) ?? fetchCell(cells, key, ["where", view, type, path, wanted]);
+      return read<Handle[]>(cell).map(resourceOf);
+    },
+    dependencies: (resource) => about<Handle[]>(resource, "dependencies").map(resourceOf),
+    dependents: (resource) => about<Handle[]>(resource, "dependents").map(resourceOf),
+    children: (resource, attribute) => about<Entry[]>(resource, "children", String(attribute)).map(childOf),
+    lastChanged: (resource, attribute) => about(resource, "lastChanged", String(attribute)),
+  };
+}
+
+type Entry = [item: unknown, listed: boolean, declaredBy?: Handle];
+
+function childOf(entry: Entry): Child {
+  const handle = entry[2];
+  return {
+    // An unknown item must not hide the others.
+    get value() {
+      return entry[0];
+    },
+    listed: entry[1],
+    resource: handle === undefined ? undefined : resourceOf(handle),
+  };
+}
+
+export const graph: Graph = Object.freeze({ ...graphOf(CURRENT), previous: Object.freeze(graphOf(PREVIOUS)) });

@@ -1,0 +1,18 @@
+// The first code that runs in a new sandbox. Its default export is all that the host calls.
+import { forbidImpurity } from "./purity.ts";
+import { createRuntime, describePolicies } from "./runtime.ts";
+
+const bundles: unknown[] = [];
+const ignore = (): void => {};
+
+forbidImpurity();
+// A line left over from debugging in a unit test is no reason to fail.
+Object.assign(globalThis, { console: { log: ignore, debug: ignore, info: ignore, warn: ignore, error: ignore } });
+
+export default {
+  ...createRuntime(bundles),
+  load(module: { default?: unknown } | undefined): string {
+    bundles.push(module?.default);
+    return describePolicies(module?.default);
+  },
+};

@@ -1,0 +1,56 @@
+// What runs beside the policies: in QuickJS for a replay, and in Node itself for a unit test.
+import type { Policy } from "../policy.ts";
+import type { Batch, Guest, Ran, Selection } from "../protocol.ts";
+import { connect, recordReads, update } from "./cells.ts";
+import { runCheck } from "./check.ts";
+import { forgetResources } from "./resources.ts";
+import { forgetTokens, revive } from "./values.ts";
+
+export interface Runtime extends Guest {
+  /** The place in the last batch of the check that ran last. */
+  running(): number;
+}
+
+/** `bundles` holds the default export of each bundle. */
+export function createRuntime(bundles: unknown[]): Runtime {
+  let chosen: { policy: Policy<unknown>; value: unknown }[] = [];
+  let running = 0;
+  return {
+    start(selections, ask) {
+      connect(ask);
+      forgetResources();
+      forgetTokens();
+      chosen = (JSON.parse(selections) as Selection[]).map(({ bundle, name, config }) => {
+        const choice = { policy: policiesIn(bundles[bundle]).find((policy) => policy.name === name)!, value: config };
+        revive(choice, [config]);
+        return choice;
+      });
+    },
+    run(text) {
+      const batch: Batch = JSON.parse(text);
+      const { checks } = batch;
+      const results: Ran[] = [];
+      running = 0;
+      update(batch);
+      for (; running * 2 < checks.length; running++) {
+        const choice = chosen[checks[running * 2]!]!;
+        const reads = recordReads();
+        const outcome = runCheck(choice.policy, checks[running * 2 + 1]!, choice.value);
+        results.push(outcome ? [reads, outcome] : [reads]);
+      }
+      return JSON.stringify(results);
+    },
+    running: () => running,
+  };
+}
+
+/** A bundle's policies as JSON, each with the line and column of its check in the place of that function. */
+export function describePolicies(exported: unknown): string {
+  return JSON.stringify(policiesIn(exported), (name, value) =>
+    name === "check" && typeof value === "function" ? [value.lineNumber ?? 0, value.columnNumber ?? 0] : value,
+  );
+}
+
+function policiesIn(exported: unknown): Policy<unknown>[] {
+  return exported === undefined ? [] : ([exported].flat(2) as Policy<unknown>[]);
+}

@@ -83,7 +83,8 @@ export function children(world: World, layer: Layer, parent: Parent, attribute: 
     return found.map((version) => asResource(version, () => {}));
   };
   return trueChildren(asResource(parent.version, parent.track), attribute, live, removed).map(
-    ({ item, listed, resource }) => (resource ? [item, listed, layer.handle(resource.identity)] : [item, listed]),
+    ({ item, listed, resource }) =>
+      resource ? [item, listed === true, layer.handle(resource.identity)] : [item, listed === true],
   );
 }
 

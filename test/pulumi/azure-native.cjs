@@ -33,6 +33,7 @@ function put(inputs) {
 provider.main(
   {
     version: "3.0.0",
+    cancel: async () => writeFileSync(`${process.env.FAKE_AZURE}.cancelled`, ""),
     async diff(_id, _urn, olds, news) {
       return { changes: !isDeepStrictEqual(olds.__inputs, news) };
     },

@@ -3,17 +3,23 @@ import { terraformType } from "../../model/bridge/bridge.ts";
 import type { Path } from "../../model/path.ts";
 import type { Resource } from "../../model/resource.ts";
 import { type Attributes, isObject, type Value } from "../../model/value.ts";
+import { matchesGlob } from "../glob.ts";
 import type { AnalyzedPolicy } from "./analysis.ts";
 
-/** What analyzers can ask for besides resources: each resource's own JSON, and the tool's whole documents. */
-export const PARTS = ["items", "state", "plan"] as const;
+/**
+ * What analyzers can ask for besides resources: each resource's own JSON, and the tool's whole documents.
+ * `values` adds what `show -json` prints to the state.
+ */
+export const PARTS = ["items", "state", "values", "plan"] as const;
 export type Part = (typeof PARTS)[number];
 
-/** A document cut down to one resource that has secrets, or (with no address) to what lies outside resources. */
+/** A document cut down to one resource that has hidden values, or (with no address) to what lies outside resources. */
 export interface Excerpt {
   address: string;
   type: string;
   document: Attributes;
+  /** At the gate: the document with a stand-in for each value that is not known yet. */
+  filled?: Attributes | undefined;
 }
 
 export interface Entry {
@@ -42,7 +48,7 @@ export interface PlanPart {
   document: Attributes;
   addresses: string[];
   excerpts: Excerpt[];
-  /** The attributes that are known only after the apply. */
+  /** Of a recorded plan: the attributes that were known only after the apply. */
   unknown: [type: string, attribute: string][];
 }
 
@@ -114,8 +120,9 @@ export function hiddenPathsIn(value: Value | undefined): Path[] {
 
 /** As in every policy, `*` stands for any text and matches only managed resources, and a data source reads `data.TYPE`. */
 export function typeMatcher(pattern: string): (resource: Pick<Resource, "type" | "mode">) => boolean {
-  const parts = pattern.split("*").map((part) => part.replace(/[^\w]/g, "\\$&"));
-  const regex = new RegExp(`^${parts.join(".*")}$`);
   return ({ type, mode }) =>
-    (parts.length === 1 || mode === "managed") && regex.test(mode === "data" ? `data.${type}` : terraformType(type));
+    mode === "data"
+      ? pattern.startsWith("data.") && matchesGlob(pattern, `data.${type}`)
+      : pattern === type ||
+        (mode === "managed" && [type, terraformType(type)].some((name) => matchesGlob(pattern, name)));
 }

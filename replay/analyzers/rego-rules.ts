@@ -19,7 +19,7 @@ export interface ModuleTree {
 
 export type Input = "plan" | "state";
 
-/** What the rules of a package, and of the packages that it uses, mention. */
+/** What a rule, and the rules and functions that it uses, mention. */
 export interface Reach {
   /** The members of the input that they name. */
   members: Set<string>;
@@ -28,8 +28,11 @@ export interface Reach {
   calls: Set<string>;
   /** The keys in their references. */
   keys: Set<string>;
+  /** Of those, the keys that a reference goes on from, as into a list or an object. */
+  entered: Set<string>;
   /** Every other string. */
   texts: Set<string>;
+  numbers: Set<number>;
   /** The members of `data` that they read and no package defines. */
   data: Set<string>;
 }
@@ -52,62 +55,80 @@ const MEMBERS: Record<Input, string[]> = {
   plan: [
     ...["resource_changes", "resource_drift", "planned_values", "prior_state", "configuration", "output_changes"],
     ...["variables", "relevant_attributes", "deferred_changes", "checks", "errored", "applyable", "complete"],
+    "timestamp",
   ],
-  state: ["resources", "outputs", "modules", "serial", "lineage", "check_results", "deployment", "checkpoint"],
+  state: [
+    "resources",
+    "values",
+    "outputs",
+    "modules",
+    "serial",
+    "lineage",
+    "check_results",
+    "deployment",
+    "checkpoint",
+  ],
 };
 
 export function findRules(modules: ModuleTree[], namespaces: string[] | undefined): Rule[] {
-  const packages = new Map<string, RuleTree[]>();
+  const byPath = new Map<string, Definition>();
   for (const { package: header, rules = [] } of modules) {
-    const name = JSON.stringify(header.path.slice(1).map((term) => term.value));
-    packages.set(name, [...(packages.get(name) ?? []), ...rules]);
+    for (const rule of rules) {
+      const path = [...header.path.slice(1), rule.head.ref[0]!].map((term) => term.value as string);
+      const definition = byPath.get(path.join("\n")) ?? { path, bodies: [] };
+      byPath.set(path.join("\n"), definition);
+      definition.bodies.push(rule);
+    }
   }
-  const all = Array.from(packages, ([name, rules]) => ({ path: JSON.parse(name) as string[], rules }));
+  const all = [...byPath.values()];
   return all
-    .filter(({ path }) => namespaces?.includes(path.join(".")) ?? true)
-    .flatMap((own) => rulesOf(own, reachOf(own, all)))
+    .filter(({ path, bodies }) => RULE.test(path.at(-1)!) && !bodies[0]!.head.args?.length)
+    .filter(({ path }) => namespaces?.includes(path.slice(0, -1).join(".")) ?? true)
+    .map((own) => ruleOf(own, byPath.get(own.path.with(-1, "exception").join("\n")), all))
     .sort((a, b) => (a.policy < b.policy ? -1 : 1));
 }
 
-/** The documents that have what some rules read. None means that their shape cannot match. */
+/** Whether a rule has a name among its keys or other strings. */
+export function mentions({ reach }: Pick<Rule, "reach">, name: string): boolean {
+  return reach.keys.has(name) || reach.texts.has(name);
+}
+
+/** The documents that have what a rule reads. None means that its shape cannot match. */
 export function inputsOf({ members, whole, keys, texts, calls }: Reach): Input[] {
   const among = (has: (name: string) => boolean): Input[] =>
     (["plan", "state"] as const).filter((input) => MEMBERS[input].some(has));
   const named = among((name) => members.has(name));
   if (named.length > 0) return named;
-  if (!whole) return [...members].every((name) => name === "terraform_version") ? ["state"] : [];
+  if (!whole) return [...members].every((name) => name.endsWith("_version")) ? ["plan", "state"] : [];
   // Through an alias, a plan's `resources` and `outputs` cannot be told from a state's.
   const mentioned = among((name) => keys.has(name) || texts.has(name)).slice(0, 1);
   return mentioned.length === 0 && calls.has("walk") ? ["plan", "state"] : mentioned;
 }
 
-interface Package {
+/** All that one name in one package is defined by. */
+interface Definition {
   path: string[];
-  rules: RuleTree[];
+  bodies: RuleTree[];
 }
 
-function rulesOf({ path, rules }: Package, reach: Reach): Rule[] {
-  const at = `data${path.map((step) => `[${JSON.stringify(step)}]`).join("")}`;
-  const nameOf = ({ head }: RuleTree): string => head.ref[0]!.value as string;
-  const hasExceptions = rules.some((rule) => nameOf(rule) === "exception");
-  const checks = rules.filter((rule) => RULE.test(nameOf(rule)) && !rule.head.args?.length);
-  return Array.from(new Set(checks.map(nameOf)), (name) => {
-    const policy = `${path.join(".")}/${name}`;
-    const bodies = checks.filter((rule) => nameOf(rule) === name);
-    if (bodies.some(({ head }) => head.ref.length > 1 && head.value?.value === true)) {
-      throw new Problem("invalid", `${policy} is an object, so it would never fail: write \`${name} contains msg if\``);
-    }
-    const [, kind, suffix] = RULE.exec(name)!;
-    const types = bodies.map(typesOf);
-    return {
-      policy,
-      warns: kind === "warn",
-      value: `${at}.${name}`,
-      lifted: hasExceptions ? `${at}.exception[_][_] == ${JSON.stringify(suffix!.slice(1))}` : "false",
-      types: types.every((each) => each.length > 0) ? new Set(types.flat()) : undefined,
-      reach,
-    };
-  });
+function ruleOf(own: Definition, exception: Definition | undefined, all: Definition[]): Rule {
+  const { path, bodies } = own;
+  const name = path.at(-1)!;
+  const policy = `${path.slice(0, -1).join(".")}/${name}`;
+  if (bodies.some(({ head }) => head.ref.length > 1 && head.value?.value === true)) {
+    throw new Problem("invalid", `${policy} is an object, so it would never fail: write \`${name} contains msg if\``);
+  }
+  const reference = (steps: string[]): string => `data${steps.map((step) => `[${JSON.stringify(step)}]`).join("")}`;
+  const [, kind, suffix] = RULE.exec(name)!;
+  const types = bodies.map(typesOf);
+  return {
+    policy,
+    warns: kind === "warn",
+    value: reference(path),
+    lifted: exception ? `${reference(exception.path)}[_][_] == ${JSON.stringify(suffix!.slice(1))}` : "false",
+    types: types.every((each) => each.length > 0) ? new Set(types.flat()) : undefined,
+    reach: reachOf(exception ? [own, exception] : [own], all),
+  };
 }
 
 /** The types in a body's own expressions of the form `resource.type == "aws_vpc"`. */
@@ -125,10 +146,10 @@ function stepsOf(term: Term): Term[] {
   return term.type === "ref" ? (term.value as Term[]) : [];
 }
 
-function reachOf(start: Package, all: Package[]): Reach {
-  const [members, calls, keys, texts, data] = Array.from({ length: 5 }, () => new Set<string>());
-  const reach = { members, whole: false, calls, keys, texts, data } as Reach;
-  const reached = new Set([start]);
+function reachOf(start: Definition[], all: Definition[]): Reach {
+  const [members, calls, keys, entered, texts, data] = Array.from({ length: 6 }, () => new Set<string>());
+  const reach = { members, whole: false, calls, keys, entered, texts, numbers: new Set<number>(), data } as Reach;
+  const reached = new Set(start);
 
   const readReference = ([head, ...steps]: Term[]): void => {
     const first = steps[0]?.type === "string" ? (steps[0].value as string) : undefined;
@@ -141,24 +162,21 @@ function reachOf(start: Package, all: Package[]): Reach {
       if (used.length === 0 && first !== undefined) reach.data.add(first);
     }
     for (const step of steps) step.type === "string" ? reach.keys.add(step.value as string) : visit(step);
+    for (const step of steps.slice(0, -1)) if (step.type === "string") reach.entered.add(step.value as string);
   };
 
   const visit = (node: unknown): void => {
     if (typeof node !== "object" || node === null) return;
     const { type, value, terms } = node as Term & { terms?: unknown };
     const call = type === "call" ? value : terms;
-    if (Array.isArray(call))
-      reach.calls.add(
-        stepsOf(call[0])
-          .map((step) => step.value)
-          .join("."),
-      );
+    if (Array.isArray(call)) reach.calls.add(Array.from(stepsOf(call[0]), (step) => step.value).join("."));
     if (type === "ref") readReference(value as Term[]);
     else if (type === "var") readReference([node as Term]);
     else if (type === "string") reach.texts.add(value as string);
+    else if (type === "number") reach.numbers.add(Number(value));
     else for (const inner of Object.values(node)) visit(inner);
   };
 
-  for (const { rules } of reached) visit(rules);
+  for (const { bodies } of reached) visit(bodies);
   return reach;
 }

@@ -1,6 +1,6 @@
 // Runs in the sandbox: turns a compiled JSON Schema into a policy's check.
 import { formatPath } from "../../model/path.ts";
-import type { Context } from "../policy.ts";
+import { type Context, TOKEN_KIND } from "../policy.ts";
 
 interface Fault {
   instancePath: string;
@@ -21,18 +21,14 @@ const HIDDEN = Object.freeze({});
 const CHOICE = /(?:^|\/)(?:anyOf|oneOf|not|if|then|else|contains|unevaluated\w+)(?:\/|$)/;
 
 /** A fault counts only if no secret or unknown value can have caused it. */
-export function checkSchema(
-  validate: Validator,
-  context: Context<unknown>,
-  isSecret: (value: unknown) => boolean,
-): void {
+export function checkSchema(validate: Validator, context: Context<unknown>): void {
   const touched: string[] = [];
   const watcher: Watcher = {
     watch(value, pointer, deep) {
       if (value === HIDDEN || (deep && holdsHidden(value))) touched.push(pointer);
     },
   };
-  validate.call(watcher, viewOf(context.resource.attributes, context.maybe, isSecret));
+  validate.call(watcher, viewOf(context.resource.attributes, context.maybe));
 
   const faults = validate.errors ?? [];
   const holdsTouched = ({ instancePath }: Fault): boolean =>
@@ -48,12 +44,13 @@ export function checkSchema(
 }
 
 /** Reads a member only when the schema does, so that the check is not run again when another one changes. */
-function viewOf(value: unknown, maybe: Context<unknown>["maybe"], isSecret: (value: unknown) => boolean): unknown {
-  if (isSecret(value)) return HIDDEN;
+function viewOf(value: unknown, maybe: Context<unknown>["maybe"]): unknown {
+  if (typeof value === "bigint") return Number(value);
   if (typeof value !== "object" || value === null) return value;
+  if (Reflect.get(value, TOKEN_KIND)) return HIDDEN;
   const read = (name: string | symbol): unknown => {
     const found = maybe(() => [Reflect.get(value, name)]);
-    return found ? viewOf(found[0], maybe, isSecret) : HIDDEN;
+    return found ? viewOf(found[0], maybe) : HIDDEN;
   };
   if (Array.isArray(value)) return Array.from({ length: value.length }, (_, index) => read(String(index)));
   return new Proxy(
@@ -62,9 +59,7 @@ function viewOf(value: unknown, maybe: Context<unknown>["maybe"], isSecret: (val
       get: (_, name) => read(name),
       ownKeys: () => Object.keys(value),
       getOwnPropertyDescriptor: (_, name) =>
-        name in value && !(name in Object.prototype)
-          ? { enumerable: true, configurable: true, writable: true }
-          : undefined,
+        Object.hasOwn(value, name) ? { enumerable: true, configurable: true, writable: true } : undefined,
     },
   );
 }

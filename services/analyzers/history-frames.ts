@@ -9,6 +9,7 @@ import type { DeploymentRow, StateRow } from "../history/timeline.ts";
 import type { Stream } from "../log/store.ts";
 import { Pacer } from "../pacer.ts";
 import { type RedactedItem, type RedactedState, RedactedStates } from "../record/redacted-states.ts";
+import { withShownValues } from "../record/terraform/shown-state.ts";
 import { ownPlanOf, planPart } from "./plan-frames.ts";
 
 export interface FeedRequest {
@@ -72,7 +73,14 @@ export class HistoryFrames {
     if (this.#states?.format.name !== state.format) {
       this.#states = new RedactedStates(this.redactor, snapshots.get(this.stream, state).format);
     }
-    return this.#states.read(snapshots.bytes(this.stream, state));
+    const redacted = await this.#states.read(snapshots.bytes(this.stream, state));
+    const { document, outline } = redacted;
+    const outputs = outline && this.#shaped({ version: 4, resources: [], outputs: outline.outputs ?? {} });
+    return { ...redacted, document: this.#shaped(document), outline: outputs };
+  }
+
+  #shaped(state: Attributes): Attributes {
+    return this.request.parts.includes("values") ? withShownValues(state) : state;
   }
 
   #entries(before: RedactedItem[], after: RedactedItem[]): Pick<Frame, "put" | "drop"> {
@@ -85,7 +93,7 @@ export class HistoryFrames {
         item: parts.includes("items") ? item : undefined,
         excerpt:
           alone && parts.includes("state")
-            ? { address: resource.address, type: resource.type, document: alone }
+            ? { address: resource.address, type: resource.type, document: this.#shaped(alone) }
             : undefined,
       }));
     const put = after.filter((item) => !had.has(item)).flatMap(entriesOf);
@@ -107,6 +115,6 @@ function statePart(before: Attributes | undefined, { document, outline }: Redact
   return {
     patch: patchBetween(before, document),
     members: Object.keys(document),
-    excerpt: outline && { address: "", type: "", document: { outputs: outline.outputs ?? {} } },
+    excerpt: outline && { address: "", type: "", document: outline },
   };
 }

@@ -11,7 +11,13 @@ import { hasStandIn } from "../record/disguise.ts";
 import { objectsField } from "../record/fields.ts";
 import { parseDocument, readPlan } from "../record/files.ts";
 import { isPlan } from "../record/terraform/formats.ts";
-import { eachPlanEntry, mapPlanEntries, planOfNoChange, plansOfOne } from "../record/terraform/plan-entries.ts";
+import {
+  eachPlanEntry,
+  mapPlanEntries,
+  planOfNoChange,
+  plansOfOne,
+  withUnknownsNamed,
+} from "../record/terraform/plan-entries.ts";
 import { redactPlan } from "../record/terraform/redact-plan.ts";
 
 /** A plan that is one JSON document, as Terraform's is. Pulumi's is a stream of events. */
@@ -50,6 +56,23 @@ export function planPart(redactor: Redactor, plan: Attributes, members: string[]
   };
 }
 
+/** A recorded plan gets conftest's verdicts. One at the gate must not be decided by a value that it does not know. */
+function proposedPart(redactor: Redactor, plan: Attributes, members: string[] | undefined): PlanPart {
+  const part = planPart(redactor, plan, members);
+  const changes = objectsField(plan, "resource_changes").filter(({ deposed }) => !deposed);
+  const plans = plansOfOne(
+    part.document,
+    changes.map(({ address }) => String(address)),
+  );
+  const excerpts = changes.flatMap(({ address, type, change }): Excerpt[] => {
+    const mask = redactor.value(member(change, "after_unknown") ?? false);
+    if (!stringifyJson(mask).includes("true")) return [];
+    const document = plans.get(String(address))!;
+    return [{ address: String(address), type: String(type), document, filled: withUnknownsNamed(document, mask) }];
+  });
+  return { ...part, excerpts: [...part.excerpts, ...excerpts], unknown: [] };
+}
+
 function holdsSecret(value: Value): boolean {
   return hasStandIn(stringifyJson(value));
 }
@@ -80,7 +103,7 @@ export function planFrames(bytes: Uint8Array, members: string[] | undefined): Fr
       drop: [],
       plan: own && planPart(redactor, planOfNoChange(own), members),
     },
-    { deployment: 2, put: after.map(entryOf), drop: gone, plan: own && planPart(redactor, own, members) },
+    { deployment: 2, put: after.map(entryOf), drop: gone, plan: own && proposedPart(redactor, own, members) },
   ];
   return parseJson(stringifyJson(frames), Number.POSITIVE_INFINITY) as unknown as Frame[];
 }

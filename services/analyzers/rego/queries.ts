@@ -36,21 +36,22 @@ export class Queries {
       .map(({ name, decl }) => ({ name, arity: decl.args!.length }));
   }
 
-  /** A guard stands in for a built-in, and stops the evaluation with a conflict if it is given a secret. */
+  /** A guard stands in for a built-in, and stops the evaluation with a conflict if it is given a hidden value. */
   async install(): Promise<void> {
     const rules = this.rules.map(
       ({ value, lifted }, index) => `rule_${index} := [] if { ${lifted} } else := ${value} if { true } else := []`,
     );
     const guards = this.#guards.map(({ name, arity }, index) => {
       const args = Array.from({ length: arity }, (_, at) => `a${at}`).join(", ");
-      return `guard_${index}(${args}) := conflict if { some arg in [${args}]; is_secret(arg) } else := ${name}(${args})`;
+      return `guard_${index}(${args}) := conflict if { some arg in [${args}]; is_hidden(arg) } else := ${name}(${args})`;
     });
     const module = [
       "package statetape",
       "import rego.v1",
       "conflict := n if { some n in [1, 2] }",
-      'is_secret(value) if { is_string(value); contains(value, "(secret ") }',
-      'is_secret(value) if { is_object(value); value["$secret"] }',
+      'is_hidden(value) if { is_string(value); contains(value, "(secret ") }',
+      'is_hidden(value) if { is_string(value); startswith(value, "(unknown ") }',
+      'is_hidden(value) if { is_object(value); value["$secret"] }',
     ];
     await this.opa.call("PUT", `/v1/policies/${MODULE}`, [...module, ...rules, ...guards].join("\n"));
   }
@@ -60,7 +61,7 @@ export class Queries {
     return violationsIn(rules, await this.#evaluate(rules, document, ""));
   }
 
-  /** Gives nothing if a rule hands a secret to a built-in. */
+  /** Gives nothing if a rule hands a hidden value to a built-in. */
   async runGuarded(rules: Rule[], document: Value): Promise<Violation[][] | undefined> {
     const guards = this.#guards.map(({ name }, index) => `with ${name} as data.statetape.guard_${index}`);
     try {

@@ -82,6 +82,22 @@ describeWith(["opa", "conftest"], "Rego", () => {
     expect(found.sort()).toEqual([...new Set(expected)].sort());
   });
 
+  it("gives states as `show -json` prints them", async () => {
+    const policy = (values) => ({
+      "p.rego": `package main
+        deny contains sprintf("%v", [[m.address, r.address, r.provider_name, r.values.cidr_block]]) if {
+          some m in ${values}.root_module.child_modules; some r in m.resources; r.type == "aws_subnet"
+        }`,
+    });
+    const messages = async (values, at) =>
+      (await analyze(shop, policy(values), [{ stack: "s", from: at, to: at }]))[0].findings.map(
+        ({ message }) => message,
+      );
+    const shown = await messages("input.values", 14);
+    expect(shown.length).toBeGreaterThan(2);
+    expect(shown).toEqual(await messages("input.prior_state.values", 15));
+  });
+
   it("names the resource, counts what matched, and keeps to a range", async () => {
     const analyses = await analyze(shop, example("rego"), [{ stack: "s", from: 3, to: 4 }]);
     const ssh = analyses.find(({ policy }) => policy.name === "plan/deny_ssh");
@@ -139,11 +155,28 @@ describeWith(["opa", "conftest"], "Rego", () => {
       planOf(
         ["aws_vpc.old", { a: 1 }, { a: 2 }],
         ["aws_vpc.fixed", {}, { owner: "x" }],
-        ["aws_vpc.new", null, {}, { after_unknown: { owner: true } }],
+        ["aws_vpc.new", null, {}, { after_unknown: { id: true } }],
       ),
     );
     expect(brief(analyses)).toEqual(["fail aws_vpc.new introduced", "fail aws_vpc.old"]);
-    expect(analyses[0].notes[0]).toMatch(/does not know aws_vpc.owner/);
+  });
+
+  it.each([
+    ["not a.key", ["unknown"]],
+    ['a.key == "default"', ["unknown"]],
+    ['a.key != "mine"', ["unknown"]],
+    ["a.key == false", ["unknown"]],
+    ["a.key == 22", ["unknown"]],
+    ['startswith(a.key, "x")', ["unknown"]],
+    ["a.rules[_].port == 22", ["unknown"]],
+    ['a.size == 2; a.key == "default"', []],
+    ["a.size == 1", ["fail"]],
+    ["not a.key; r.change.after_unknown.key", ["fail"]],
+  ])("lets no unknown value decide at the gate: %s", async (condition, verdicts) => {
+    const rule = `deny contains r.address if { some r in input.resource_changes; a := r.change.after; ${condition} }`;
+    const plan = planOf(["aws_vpc.a", null, { size: 1 }, { after_unknown: { key: true, rules: true } }]);
+    const analyses = await gate({ "p.rego": `package main\n${rule}` }, plan);
+    expect(brief(analyses)).toEqual(verdicts.map((verdict) => `${verdict} aws_vpc.a introduced`));
   });
 
   it("refuses built-ins that reach the network", async () => {

@@ -6,7 +6,14 @@ import { Addresses } from "../../../replay/analyzers/addresses.ts";
 import type { AnalyzedPolicy } from "../../../replay/analyzers/analysis.ts";
 import type { Analyzer, Excerpt, Finding, Part, Scene, StackChecks } from "../../../replay/analyzers/analyzer.ts";
 import { errorsOf } from "../../../replay/analyzers/pass.ts";
-import { findRules, type Input, inputsOf, type ModuleTree, type Rule } from "../../../replay/analyzers/rego-rules.ts";
+import {
+  findRules,
+  type Input,
+  inputsOf,
+  type ModuleTree,
+  mentions,
+  type Rule,
+} from "../../../replay/analyzers/rego-rules.ts";
 import type { RegoSource } from "../sources.ts";
 import { type Doubt, Doubts } from "./doubts.ts";
 import { Opa, OpaFault } from "./opa.ts";
@@ -14,7 +21,7 @@ import { Queries, type Violation } from "./queries.ts";
 
 /** The state stays in OPA's store, parsed, and is patched from one deployment to the next. */
 const STORED_STATE = "statetape_state";
-const DEPENDS_ON_SECRET = "the verdict depends on the value of a secret";
+const DOUBTFUL = "it depends on a value that is secret, or not known yet";
 
 export async function startRego(source: RegoSource): Promise<Analyzer> {
   const opa = new Opa(source);
@@ -59,6 +66,8 @@ class Rego implements Analyzer {
     const reading = (input: Input): Rule[] => rules.filter(({ reach }) => inputsOf(reach).includes(input));
     this.#reading = { plan: reading("plan"), state: reading("state") };
     this.parts = (["plan", "state"] as const).filter((input) => this.#reading[input].length > 0);
+    if (this.#reading.state.some((rule) => rule.reach.members.has("values") || mentions(rule, "root_module")))
+      this.parts.push("values");
     const reaches = this.#reading.plan.map(({ reach }) => reach);
     this.planMembers = reaches.some(({ whole }) => whole) ? undefined : reaches.flatMap(({ members }) => [...members]);
     this.stack = { policies: rules.map(({ policy }) => policy), check: (scene) => this.#check(scene) };
@@ -128,7 +137,7 @@ class Rego implements Analyzer {
     const inputs = inputsOf(reach);
     const named = [...reach.members].slice(0, 4).map((name) => `input.${name}`);
     const misfit = (verdict: Finding["verdict"], reason: string): Finding[] => {
-      const message = `the input's shape cannot match: its rules read ${named.join(", ") || "the whole input"}, ${reason}`;
+      const message = `the input's shape cannot match: it reads ${named.join(", ") || "the whole input"}, ${reason}`;
       this.#note(rule, message);
       return [{ policy, verdict, message }];
     };
@@ -137,7 +146,7 @@ class Rego implements Analyzer {
     if (!inputs.includes("state"))
       return misfit("unknown", "but there is no Terraform or OpenTofu plan for this deployment");
     if (!state) return misfit("unknown", "but this is a plan, not a state");
-    const fits = reach.whole || named.length === 0 || state.members.some((name) => reach.members.has(name));
+    const fits = reach.whole || inputs.length > 1 || state.members.some((name) => reach.members.has(name));
     return fits || state.members.length === 0
       ? []
       : misfit("unknown", `but this state has ${state.members.join(", ")}`);
@@ -155,13 +164,7 @@ class Rego implements Analyzer {
         const isExplained = doubts.some((doubt) => doubt.rule === rule && !doubt.messages);
         if (!isExplained && !(await this.#queries.runGuarded([rule], document))) doubts.push({ rule, address: "" });
       }
-      return rules.flatMap((rule, index) =>
-        this.#findings(
-          rule,
-          results[index]!,
-          doubts.filter((doubt) => doubt.rule === rule),
-        ),
-      );
+      return rules.flatMap((rule, index) => this.#findings(rule, results[index]!, doubts));
     } catch (error) {
       if (!(error instanceof OpaFault)) throw error;
       return errorsOf(
@@ -171,13 +174,15 @@ class Rego implements Analyzer {
     }
   }
 
-  #findings({ policy }: Rule, violations: Violation[], doubts: Doubt[]): Finding[] {
+  #findings(rule: Rule, violations: Violation[], allDoubts: Doubt[]): Finding[] {
+    const { policy } = rule;
+    const doubts = allDoubts.filter((doubt) => doubt.rule === rule);
     const failures = violations.map(({ message, subject }): Finding => {
       const address = this.#addresses.in(subject);
       const isDoubtful = (doubt: Doubt): boolean =>
         doubt.messages?.includes(message) ?? (doubt.address === address || doubt.address === "" || address === "");
       return doubts.some(isDoubtful)
-        ? { policy, address, verdict: "unknown", message: `${DEPENDS_ON_SECRET}: ${message}` }
+        ? { policy, address, verdict: "unknown", message: `${DOUBTFUL}: ${message}` }
         : { policy, address, verdict: "fail", message };
     });
     const unsaid = doubts.filter(
@@ -185,19 +190,15 @@ class Rego implements Analyzer {
     );
     return [
       ...failures,
-      ...unsaid.map(({ address }): Finding => ({ policy, address, verdict: "unknown", message: DEPENDS_ON_SECRET })),
+      ...unsaid.map(({ address }): Finding => ({ policy, address, verdict: "unknown", message: DOUBTFUL })),
     ];
   }
 
   #noteUnknown(rule: Rule, unknown: [string, string][]): void {
-    const { keys, texts } = rule.reach;
-    if (keys.has("after_unknown") || texts.has("after_unknown")) return;
+    if (mentions(rule, "after_unknown")) return;
     for (const [type, name] of unknown) {
-      if (!rule.types?.has(type) || !(keys.has(name) || texts.has(name))) continue;
-      this.#note(
-        rule,
-        `a plan does not know ${type}.${name} yet; as in conftest, the rule sees it as missing unless it reads after_unknown`,
-      );
+      if (!rule.types?.has(type) || !mentions(rule, name)) continue;
+      this.#note(rule, `a plan did not know ${type}.${name} yet; as in conftest, the rule saw it as missing`);
     }
   }
 

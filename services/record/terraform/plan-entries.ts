@@ -57,3 +57,22 @@ export function planOfNoChange(plan: Attributes): Attributes {
   const { prior_state = {}, resource_drift = [] } = plan;
   return { resource_changes, resource_drift, prior_state, planned_values: member(prior_state, "values") ?? {} };
 }
+
+/** The plan of one resource, with the text `(unknown NAME)` wherever its `after_unknown` has `true`. */
+export function withUnknownsNamed(alone: Attributes, mask: Value): Attributes {
+  const fill = (value: Value | undefined, inner: Value, name: string): Value | undefined => {
+    if (inner === true) return `(unknown ${name})`;
+    if (Array.isArray(inner) && Array.isArray(value))
+      return value.map((item, at) => fill(item, inner[at] ?? false, name)!);
+    if (!isObject(inner) || !isObject(value)) return value;
+    const filled = Object.keys(inner).map((key) => [key, fill(member(value, key), inner[key]!, key)]);
+    return { ...value, ...Object.fromEntries(filled.filter(([, item]) => item !== undefined)) };
+  };
+  const { resource_changes = [], planned_values = {} } = alone;
+  const planned = mapPlanEntries({ resource_changes, planned_values }, (entry) =>
+    isObject(entry.change)
+      ? { ...entry, change: { ...entry.change, after: fill(entry.change.after ?? {}, mask, "")! } }
+      : { ...entry, values: fill(entry.values ?? {}, mask, "")! },
+  );
+  return { ...alone, ...planned };
+}

@@ -5,6 +5,7 @@ import { member } from "../../../model/value.ts";
 import { textField } from "../fields.ts";
 import { parseDocument } from "../files.ts";
 import type { ImportedRun } from "../import/run.ts";
+import { secondsField } from "./values.ts";
 
 const HISTORY = /(?:^|\/)(?:history\/([^/]+)\/[^/]+\/)?([^/]+)-(\d{16,})\.(history|checkpoint)\.json(?:\.gz|\.zst)?$/;
 const CURRENT = /(?:^|\/)stacks\/(?:([^/]+)\/)?([^/]+)\.json(?:\.gz|\.zst)?$/;
@@ -87,13 +88,9 @@ const OUTCOMES: Record<string, Outcome> = { succeeded: "succeeded", failed: "fai
 /** What is known of an update, from its name and the decompressed bytes of its history file. */
 export function describeUpdate({ saved }: Pick<Update<unknown>, "saved">, history: Uint8Array | undefined): RunFacts {
   const record = history ? parseDocument(history) : {};
-  const time = (name: string): number | undefined => {
-    const seconds = record[name];
-    return typeof seconds === "number" && seconds > 0 && seconds < 1e11 ? Math.floor(seconds * 1000) : undefined;
-  };
   const named = Number(saved / 1_000_000n);
   // The record's times are whole seconds. The name is finer, and so keeps quick updates apart.
-  const ended = time("endTime") ?? named;
+  const ended = secondsField(record, "endTime") ?? named;
   const finished = named - ended >= 0 && named - ended < 2000 ? named : ended;
 
   const version = member(record.environment, "pulumi.version");
@@ -109,7 +106,13 @@ export function describeUpdate({ saved }: Pick<Update<unknown>, "saved">, histor
   }
   const result = textField(record, "result") ?? "";
   const outcome = Object.hasOwn(OUTCOMES, result) ? OUTCOMES[result] : undefined;
-  return { started: Math.min(time("startTime") ?? finished, finished), finished, approximate: false, claims, outcome };
+  return {
+    started: Math.min(secondsField(record, "startTime") ?? finished, finished),
+    finished,
+    approximate: false,
+    claims,
+    outcome,
+  };
 }
 
 /** An edit by hand keeps the time in the checkpoint's manifest, so only the file's own date is left to go by. */

@@ -3,7 +3,7 @@ import { about, Problem } from "../../../model/problem.ts";
 import { isObject } from "../../../model/value.ts";
 import { type EngineRun, EventReader, isEngineEvent } from "./events.ts";
 
-const EVENT_START = /^\s*\{\s*"(?:(?:sequence|timestamp)":\s*\d|\w+Event":)/;
+const EVENT_START = /^\s*\{\s*"(?:timestamp":\s*\d|(?:sequence|\w+Event)":)/;
 const PREVIEW_START = /^\s*\{\s*"(?:config|steps)":/;
 /** `up --json` prints its preview as one object, and then the events of the update. */
 const AFTER_PREVIEW = /^\}\s*(?=\{"sequence")/m;

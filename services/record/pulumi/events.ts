@@ -2,6 +2,7 @@
 import { Problem } from "../../../model/problem.ts";
 import { type Attributes, member } from "../../../model/value.ts";
 import { objectField, requiredText } from "../fields.ts";
+import { secondsField } from "./values.ts";
 
 export interface EngineStep {
   /** As announced. The closing event of a refresh has its verdict here instead, which is not relied on. */
@@ -41,7 +42,7 @@ export class EventReader {
   /** Returns the step that the event starts or ends, if any. */
   read(event: Attributes): EngineStep | undefined {
     const { run } = this;
-    const time = typeof event.timestamp === "number" && event.timestamp > 0 ? event.timestamp * 1000 : undefined;
+    const time = secondsField(event, "timestamp");
     run.started ??= time;
     run.finished = time ?? run.finished;
     const [pre, outputs, failed] = ["resourcePreEvent", "resOutputsEvent", "resOpFailedEvent"].map((name) =>

@@ -1,6 +1,7 @@
 import { ENCRYPTED } from "../../../model/bridge/encrypted.ts";
 import { parseJson } from "../../../model/json.ts";
 import type { Path } from "../../../model/path.ts";
+import { Problem } from "../../../model/problem.ts";
 import { type Attributes, isObject, UNKNOWN, type Value } from "../../../model/value.ts";
 
 /** An object with this member is a special value, and the member says which kind. */
@@ -43,6 +44,14 @@ export function decode(root: Value): { value: Value; sensitive: Path[] } {
   };
 
   return { value: walk(root), sensitive };
+}
+
+/** A time in seconds since the epoch, as milliseconds. Pulumi writes 0 for a time that it does not have. */
+export function secondsField(object: Attributes, name: string): number | undefined {
+  const seconds = object[name] ?? 0;
+  if (typeof seconds !== "number" || seconds > 1e11)
+    throw new Problem("invalid", `its "${name}" is not a time in seconds`);
+  return seconds > 0 ? Math.floor(seconds * 1000) : undefined;
 }
 
 function plaintextOf({ plaintext, value = null }: Attributes): Value {

@@ -7,6 +7,7 @@ import {
   entriesOfJson,
   field,
   fields,
+  type Link,
   link,
   type Ownership,
   row,
@@ -16,7 +17,7 @@ import {
 import { directedRule, protocolName, RULE_IDENTITY, singleRule, splitRule } from "./security-group-rules.ts";
 
 const DIRECTIONS = ["ingress", "egress"];
-const BY_NAME = { target: "name" };
+const BY_NAME: Partial<Link> = { target: "name", scope: [["region", "region"]] };
 
 const route = fields(
   "cidr_block=destination_cidr_block",

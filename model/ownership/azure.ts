@@ -1,6 +1,6 @@
 import { block, type Entries, each, field, fields, type Link, link, type Ownership, row, whole } from "./row.ts";
 
-const NAMED = { identity: ["name"] };
+const NAMED = { identity: ["name"], resent: true };
 
 /** A name is only unique within its resource group. */
 function byName(type: string, pointer: string, entries: Entries = whole): Link {

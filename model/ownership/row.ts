@@ -29,6 +29,8 @@ export interface Ownership {
   identity?: string[];
   /** Splits an entry that stands for several children, and spells each in one way. */
   split?: (entry: Value) => Value[];
+  /** Any update of the parent sends the whole attribute, even one that the plan does not show as changed. */
+  resent?: boolean;
   children: Link[];
 }
 

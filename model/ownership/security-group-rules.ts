@@ -55,12 +55,13 @@ export const singleRule: Entries = (child) => [
 /** `aws_security_group_rule`, which says its own direction. */
 export function directedRule(direction: string): Entries {
   const other = direction === "ingress" ? "egress" : "ingress";
-  return (child) => (child.type === other ? [] : [{ ...child, ...groupSource(child, "source_security_group_id") }]);
+  return (child) =>
+    child.type === other ? [] : [{ ...child, ...(!child.self && groupSource(child, "source_security_group_id")) }];
 }
 
 /** A parent lists a reference to itself as `self`. */
 function groupSource(child: Attributes, name: string): Attributes {
   const group = member(child, name);
-  const self = child.self === true || (typeof group === "string" && group === child.security_group_id);
+  const self = typeof group === "string" && group === child.security_group_id;
   return { self, security_groups: self ? [] : listOf(group) };
 }

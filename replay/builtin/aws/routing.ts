@@ -1,4 +1,4 @@
-import { type Context, type Graph, policy, type Resource } from "../../policy.ts";
+import { type Attributes, type Context, type Graph, policy, type Resource } from "../../policy.ts";
 import { listOf } from "../exposure.ts";
 
 type Reader = Pick<Context<unknown>, "graph" | "maybe">;
@@ -55,7 +55,8 @@ function subnetsOf({ graph, maybe }: Reader, instance: Resource): Set<unknown> {
       ...graph
         .where("aws_network_interface_attachment", "instance_id", instance.attributes.id)
         .map(({ attributes }) => attributes),
-      ...listOf<{ network_interface_id: string }>(instance.attributes.network_interface),
+      ...listOf<Attributes>(instance.attributes.network_interface),
+      ...listOf<Attributes>(instance.attributes.primary_network_interface),
     ].map((attachment) => attachment.network_interface_id),
   );
   for (const id of attached ?? []) {

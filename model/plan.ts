@@ -13,7 +13,7 @@ export interface PlannedChange extends ResourceName {
   before?: RawResource | undefined;
   /** Holds `UNKNOWN` wherever a value is only known after the apply. */
   after?: RawResource | undefined;
-  /** The unknown top-level attributes that are certain to equal an attribute of another resource. */
+  /** The unknown top-level attributes that are computed from one attribute of another resource, and nothing else. */
   references?: Record<string, Reference> | undefined;
   /** Top-level attributes that the program is known to set. It may set others too, as with a dynamic block. */
   declared?: string[] | undefined;
@@ -32,6 +32,8 @@ export interface Plan {
   errored: boolean;
   /** The resources before the plan, as refreshed. */
   prior: RawResource[];
+  /** `prior` leaves out resources that do not change. */
+  partial?: boolean | undefined;
   changes: PlannedChange[];
   /** What the refresh found: `before` is the stored resource, and `after` the real one, or missing if it is gone. */
   drift: PlannedChange[];

@@ -6,6 +6,7 @@ import { isSecretName } from "../../../model/secrets/rules.ts";
 import { type Attributes, isObject, member, UNKNOWN, type Value } from "../../../model/value.ts";
 import { objectField, objectsField, requiredText, textField, textsField, timeField } from "../fields.ts";
 import { formatAddress } from "./address.ts";
+import { Configuration } from "./configuration.ts";
 import { isPlan } from "./formats.ts";
 
 /** Reads the output of `show -json PLANFILE`. */
@@ -22,7 +23,8 @@ export function readTerraformPlan(document: Attributes): Plan {
   const dependencies = new Map(prior.map((resource) => [keyOf(resource), resource.dependencies]));
   const read = (list: string): PlannedChange[] =>
     objectsField(document, list).map((entry) => readChange(entry, dependencies));
-  const changes = read("resource_changes");
+  const configuration = new Configuration(document);
+  const changes = read("resource_changes").map((change) => withConfiguration(change, configuration));
   const errored = document.errored === true;
   return {
     time: timeField(document, "timestamp"),
@@ -81,6 +83,19 @@ function readChange(entry: Attributes, dependenciesByKey: Map<string, string[]>)
     before: side(change.before, movedFrom ?? name.address),
     after: leaves ? undefined : side(withUnknowns(change.after ?? {}, change.after_unknown), name.address),
   };
+}
+
+function withConfiguration(change: PlannedChange, configuration: Configuration): PlannedChange {
+  const { address, action, after } = change;
+  if (!after) return change;
+  const declared = configuration.declared(address);
+  if (action === "no-op" || action === "move") return { ...change, declared };
+  const references = Object.entries(after.attributes).flatMap(([name, value]) => {
+    const reference = value === UNKNOWN && configuration.reference(address, name);
+    return reference ? [[name, reference] as const] : [];
+  });
+  const dependencies = [...new Set([...after.dependencies, ...configuration.dependencies(address)])].sort();
+  return { ...change, declared, references: Object.fromEntries(references), after: { ...after, dependencies } };
 }
 
 function readAction(actions: string[], address: string): PlannedAction {

@@ -13,13 +13,11 @@ const ipv6 = fc.record({
     .map((groups) => ["2001", ...groups.map((each) => each.toString(16))].join(":")),
   bits: fc.constant(128),
 });
-const range = fc
-  .tuple(fc.oneof(ipv4, ipv6), fc.nat(128))
-  .map(([{ address, bits }, length]) => ({
-    bits,
-    length: length % (bits + 1),
-    text: `${address}/${length % (bits + 1)}`,
-  }));
+const range = fc.tuple(fc.oneof(ipv4, ipv6), fc.nat(128)).map(([{ address, bits }, length]) => ({
+  bits,
+  length: length % (bits + 1),
+  text: `${address}/${length % (bits + 1)}`,
+}));
 
 describeWith(["tofu"], "cidrSubnet, beside OpenTofu", () => {
   it("gives the same subnets, and refuses the same arguments", async () => {

@@ -1,7 +1,7 @@
 import { type Attributes, type Context, type Graph, policy, type Resource } from "../../policy.ts";
 import { listOf } from "../exposure.ts";
 
-type Reader = Pick<Context<unknown>, "graph" | "maybe">;
+type Reader = Pick<Context<unknown>, "graph" | "maybe" | "unknown">;
 type Chain = (Resource | undefined)[];
 
 /** The resources that make a subnet public: its table has a route to an internet gateway. */
@@ -17,6 +17,7 @@ function wayOut(context: Reader, subnetId: unknown): Chain | undefined {
     : subnet?.mode === "managed"
       ? mainTable(graph, subnet.attributes.vpc_id)
       : [];
+  if (!tableId) context.unknown("the route table of its subnet is not in this stack");
   const route = tableId ? internetRoute(context, tableId) : undefined;
   return route && [subnet, cause, ...route];
 }
@@ -69,7 +70,7 @@ function subnetsOf({ graph, maybe }: Reader, instance: Resource): Set<unknown> {
 function checkSubnets(context: Context<unknown>, subnetIds: Iterable<unknown>, via: Chain = []): void {
   for (const id of subnetIds) {
     const chain = id ? context.maybe(() => wayOut(context, id)) : undefined;
-    if (chain) context.fail(`subnet ${chain[0]?.address ?? id} has a route to an internet gateway`, [...via, ...chain]);
+    if (chain) context.fail("its subnet has a route to an internet gateway", [...via, ...chain]);
   }
 }
 

@@ -56,9 +56,9 @@ const SECRETS: Record<string, string> = {
 
 const DAY = 86_400_000;
 
-/** `1.29` asks for the newest 1.29.x, so it is no step back from `1.29.4`. */
+/** `1.29` asks for the newest 1.29.x, so it is no step back from `1.29.4`. Aurora puts its name in the middle. */
 function wentBack(before: unknown, now: unknown): boolean {
-  const [from, to] = [String(before), String(now)];
+  const [from, to] = [before, now].map((version) => String(version).replace(".mysql_aurora", "")) as [string, string];
   return isVersion(from) && isVersion(to) && !from.startsWith(`${to}.`) && compareVersions(to, from) < 0;
 }
 

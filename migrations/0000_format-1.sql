@@ -249,6 +249,51 @@ CREATE TABLE `streams` (
 );
 --> statement-breakpoint
 CREATE UNIQUE INDEX `streams_name_unique` ON `streams` (`name`);--> statement-breakpoint
+CREATE TABLE `policy_evaluations` (
+	`stream` integer PRIMARY KEY NOT NULL,
+	`event` integer NOT NULL,
+	`basis` text NOT NULL
+);
+--> statement-breakpoint
+CREATE TABLE `policy_bundles` (
+	`stream` integer NOT NULL,
+	`hash` text PRIMARY KEY NOT NULL,
+	`event` integer NOT NULL
+);
+--> statement-breakpoint
+CREATE TABLE `policy_versions` (
+	`stream` integer NOT NULL,
+	`name` text NOT NULL,
+	`version` integer NOT NULL,
+	`policy` text NOT NULL,
+	`time` integer NOT NULL,
+	`actor` text NOT NULL,
+	`active` integer NOT NULL,
+	PRIMARY KEY(`name`, `version`)
+) WITHOUT ROWID;
+--> statement-breakpoint
+CREATE TABLE `replays` (
+	`stream` integer NOT NULL,
+	`id` text PRIMARY KEY NOT NULL,
+	`event` integer NOT NULL,
+	`time` integer NOT NULL,
+	`actor` text NOT NULL,
+	`replay` text NOT NULL
+);
+--> statement-breakpoint
+CREATE TABLE `waivers` (
+	`stream` integer NOT NULL,
+	`id` text PRIMARY KEY NOT NULL,
+	`policy` text NOT NULL,
+	`stack` text NOT NULL,
+	`address` text,
+	`reason` text NOT NULL,
+	`actor` text NOT NULL,
+	`created` integer NOT NULL,
+	`expires` integer NOT NULL,
+	`revoked` integer
+);
+--> statement-breakpoint
 CREATE TABLE `run_steps` (
 	`stream` integer NOT NULL,
 	`run` text NOT NULL,

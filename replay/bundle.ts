@@ -22,6 +22,14 @@ export function bundleFile(file: string): Promise<Bundle & { inputs: string[] }>
   return bundle({ entryPoints: [resolve(file)], absWorkingDir: dirname(resolve(file)) });
 }
 
+/** Several files in a folder, as one. Those that export no policy are there to be imported, and are passed over. */
+export function bundleFiles(folder: string, files: string[]): Promise<Bundle & { inputs: string[] }> {
+  const contents = `${files.map((file, index) => `import * as m${index} from ${JSON.stringify(file)};`).join("")}
+    const exported = [${files.map((_, index) => `m${index}.default`)}].flat(2);
+    export default [...new Set(exported)].filter((item) => item?.check || item?.types);`;
+  return bundle({ stdin: { contents, resolveDir: resolve(folder) }, absWorkingDir: resolve(folder) });
+}
+
 /** Generated TypeScript, which can import statetape's own dependencies. */
 export function bundleSource(contents: string, name: string): Promise<Bundle> {
   return bundle({

@@ -53,6 +53,7 @@ export class Sandbox implements Runner {
   private constructor(
     private readonly vm: QuickJSContext,
     runtime: string,
+    private readonly beat: () => void,
   ) {
     vm.runtime.setMaxStackSize(STACK_BYTES);
     vm.runtime.setInterruptHandler(() => performance.now() > this.#deadline);
@@ -62,13 +63,13 @@ export class Sandbox implements Runner {
     this.#ballast = vm.unwrapResult(vm.evalCode(`new ArrayBuffer(${BALLAST_BYTES})`));
   }
 
-  /** `runtime` is the bundle of guest/main.ts. */
-  static async open(runtime: string): Promise<Sandbox> {
+  /** `runtime` is the bundle of guest/main.ts. `beat` is called before each entry into the sandbox. */
+  static async open(runtime: string, beat: () => void): Promise<Sandbox> {
     // QuickJS's own memory limit misses large buffers; the instance's memory does not.
     const pages = { initial: 16 * PAGES_PER_MEGABYTE, maximum: CAPS.megabytes * PAGES_PER_MEGABYTE };
     const options = { wasmModule: await loadEngine(), wasmMemory: new WebAssembly.Memory(pages) };
     const module = await newQuickJSWASMModuleFromVariant(newVariant(RELEASE_SYNC, options));
-    return new Sandbox(module.newContext(), runtime);
+    return new Sandbox(module.newContext(), runtime, beat);
   }
 
   /** Runs a bundle's top level, and gives what its policies say about themselves. */
@@ -139,6 +140,7 @@ export class Sandbox implements Runner {
   }
 
   #guarded(call: () => ReturnType<QuickJSContext["evalCode"]>): QuickJSHandle {
+    this.beat();
     this.#deadline = performance.now() + CAPS.seconds * 1000;
     let result: ReturnType<typeof call> | undefined;
     try {

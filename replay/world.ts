@@ -24,6 +24,7 @@ export class World {
   readonly graveyards: Graveyard[];
   /** The resources that came, went or moved in either layer. Whoever follows the world empties it. */
   readonly renamed = new Set<number>();
+  timeWasRead = false;
   readonly #actions = new Map<number, Action>();
   #uncommitted: Changes[] = [];
   #refreshed: Changes["refreshed"];
@@ -78,6 +79,7 @@ export class World {
   }
 
   time(): number {
+    this.timeWasRead = true;
     this.tracker.use(TIME);
     return this.#time;
   }

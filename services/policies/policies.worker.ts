@@ -1,0 +1,33 @@
+import { workerData } from "piscina";
+import { Problem } from "../../model/problem.ts";
+import type { Bundle } from "../../replay/bundle.ts";
+import type { Description } from "../../replay/description.ts";
+import { loadEngine, Sandbox } from "../../replay/sandbox.ts";
+import { openHistory } from "../core.ts";
+import type { Envelope, Returned } from "./pool.ts";
+import { judgeLatest, judgeProposal } from "./worker/judge.ts";
+import { replayStacks } from "./worker/replay-stacks.ts";
+import { Heartbeat, type Workplace } from "./worker/session.ts";
+
+const engine = loadEngine();
+const history = openHistory(workerData);
+
+async function describe(bundle: Bundle, { runtime, heartbeat }: Workplace): Promise<Description[]> {
+  return (await Sandbox.open(runtime, () => heartbeat.beat())).load(bundle);
+}
+
+const TASKS = { describe, replayStacks, judgeProposal, judgeLatest };
+export type Tasks = typeof TASKS;
+
+export default async function work({ task, input, runtime, port }: Envelope): Promise<Returned> {
+  try {
+    await engine;
+    return { value: await TASKS[task](input as never, { history, runtime, heartbeat: new Heartbeat(port) }) };
+  } catch (error) {
+    // An error loses its class on the way to another thread.
+    if (error instanceof Problem) return { problem: [error.kind, error.message] };
+    throw error;
+  } finally {
+    port.close();
+  }
+}

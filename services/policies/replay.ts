@@ -1,0 +1,159 @@
+// A replay, on the main thread: who takes part, how the work is shared out, and the report.
+import { append } from "../../model/ownership/lookup.ts";
+import { Problem } from "../../model/problem.ts";
+import type { HistoryAnalysis } from "../../replay/analyzers/analysis.ts";
+import type { Caller } from "../access/caller.ts";
+import { localClient } from "../api/local-client.ts";
+import type { Core } from "../core.ts";
+import { assessPlans } from "../drift/looks.ts";
+import { LANES, replayPool } from "./pool.ts";
+import { checkRanges, periodOf, rangesOf } from "./ranges.ts";
+import { recordReplay } from "./recorded.ts";
+import { factsOf, notApplicable, resolvePolicies } from "./resolve.ts";
+import type { PolicySummary, Range, ReplayRequest, Report, Side } from "./schemas.ts";
+import { totalsOf } from "./totals.ts";
+import type { Entrant, ReplayTask, StackResult } from "./worker/replay-stacks.ts";
+
+export interface ReplayOptions {
+  signal?: AbortSignal | undefined;
+  /** Takes the share of the work that is done, from 0 to 1. */
+  progress?: ((share: number) => void) | undefined;
+}
+
+/** Below this, sharing one stack's policies between threads costs more than it saves. */
+const WORTH_SHARING = 100;
+/** Several tasks for each thread even out stacks of different sizes. */
+const TASKS_PER_LANE = 4;
+
+export async function replay(
+  core: Core,
+  caller: Caller,
+  request: ReplayRequest,
+  options: ReplayOptions,
+): Promise<Report> {
+  const now = core.now();
+  const ranges = request.ranges ? checkRanges(core, caller, request.ranges) : rangesOf(core, caller, request);
+  const entrantsOf = async (side: Side, old: boolean): Promise<Entrant[]> => {
+    const { chosen, analyzers } = await resolvePolicies(core, core.use(replayPool), side.policies);
+    const analyses = [...side.analyses];
+    if (analyzers.length > 0) {
+      const { analyzeHistory } = await import("../analyzers/analyze.ts");
+      analyses.push(
+        ...(await analyzeHistory(analyzers, localClient(core, caller), ranges, { signal: options.signal })),
+      );
+    }
+    const own = chosen.map((each) => ({ facts: factsOf(each.policy), chosen: each }));
+    return checkNames([...own, ...analysed(analyses)], ranges).map((entrant) => ({ ...entrant, old }));
+  };
+  const entrants = [
+    ...(await entrantsOf(request, false)),
+    ...(request.against ? await entrantsOf(request.against, true) : []),
+  ];
+  const report = await runReplay(core, { entrants, ranges, period: periodOf(request, now), now }, options);
+  const id = request.record ? await recordReplay(core, caller.name, entrants, report) : undefined;
+  return { id, ...report };
+}
+
+export async function runReplay(core: Core, whole: ReplayTask, { signal, progress }: ReplayOptions): Promise<Report> {
+  for (const { stack } of whole.ranges) {
+    await core.history.read(stack, () => {});
+    await assessPlans(core, stack);
+  }
+  const tasks = shareOut(whole);
+  const total = tasks.flatMap(({ ranges }) => ranges).reduce((sum, { to }) => sum + to, 0);
+  let done = 0;
+  const advance = (deployments: number): void => {
+    done += deployments;
+    progress?.(Math.min(1, done / total));
+  };
+  const pool = core.use(replayPool);
+  const results = await Promise.all(tasks.map((task) => pool.run("replayStacks", task, { signal, advance })));
+  const matched = new Map<Entrant, number>();
+  for (const [index, { entrants }] of tasks.entries()) {
+    for (const result of results[index]!) {
+      for (const [at, entrant] of entrants.entries())
+        matched.set(entrant, (matched.get(entrant) ?? 0) + result.matched[at]!);
+    }
+  }
+  return reportOf(whole, results.flat(), matched);
+}
+
+function analysed(analyses: HistoryAnalysis[]): Omit<Entrant, "old">[] {
+  const byName = new Map<string, HistoryAnalysis[]>();
+  for (const analysis of analyses) append(byName, analysis.policy.name, analysis);
+  return Array.from(byName.values(), (list) => ({ facts: factsOf(list[0]!.policy), analyses: list }));
+}
+
+function checkNames<E extends Pick<Entrant, "facts">>(entrants: E[], ranges: Range[]): E[] {
+  const names = entrants.map(({ facts }) => facts.name);
+  const repeated = names.find((name, index) => names.indexOf(name) < index);
+  if (repeated) throw new Problem("invalid", `two policies are named ${repeated}`);
+  if (names.length === 0 && ranges.length > 0) throw new Problem("invalid", "there is no policy to replay");
+  return entrants;
+}
+
+/** Many stacks are shared out by stack, and a few long ones by policy. A comparison needs both sides together. */
+function shareOut(whole: ReplayTask): ReplayTask[] {
+  const entrants = whole.entrants.toSorted((a, b) => Number(!a.chosen) - Number(!b.chosen));
+  const ranges = whole.ranges.toSorted((a, b) => b.to - a.to);
+  const byPolicy =
+    ranges.length < LANES && ranges[0] && ranges[0].to >= WORTH_SHARING && !entrants.some(({ old }) => old);
+  return deal(ranges, LANES * TASKS_PER_LANE).flatMap((someRanges) =>
+    deal(entrants, byPolicy ? LANES : 1).map((some) => ({ ...whole, ranges: someRanges, entrants: some })),
+  );
+}
+
+function deal<T>(items: T[], hands: number): T[][] {
+  const count = Math.min(hands, items.length);
+  return Array.from({ length: count }, (_, hand) => items.filter((_, index) => index % count === hand));
+}
+
+function reportOf(
+  { entrants, ranges, period }: ReplayTask,
+  results: StackResult[],
+  matched: Map<Entrant, number>,
+): Report {
+  const order = (a: string, b: string): number => (a < b ? -1 : a > b ? 1 : 0);
+  const merged = (list: Exclude<keyof StackResult, "matched" | "observed">): Report["findings"] =>
+    results
+      .flatMap((result) => result[list] ?? [])
+      .sort(
+        (a, b) =>
+          order(a.policy, b.policy) || order(a.stack, b.stack) || a.from - b.from || order(a.address, b.address),
+      );
+  const findings = merged("findings");
+  const observed = results
+    .flatMap((result) => result.observed)
+    .sort((a, b) => order(a.policy, b.policy) || order(a.stack, b.stack) || order(a.since, b.since));
+  const items = [...findings, ...observed];
+  const summaryOf = (entrant: Entrant): PolicySummary => {
+    const { facts, chosen, analyses = [] } = entrant;
+    const count = matched.get(entrant) ?? 0;
+    const isBlind = findings.some(({ policy, address }) => policy === facts.name && address === "");
+    const own = chosen && count === 0 && !isBlind ? [notApplicable(chosen)] : [];
+    return { ...facts, matched: count, notes: [...own, ...new Set(analyses.flatMap(({ notes }) => notes))] };
+  };
+  const policies = entrants
+    .filter(({ old }) => !old)
+    .map((entrant) => ({
+      ...summaryOf(entrant),
+      ...totalsOf(
+        items.filter(({ policy }) => policy === entrant.facts.name),
+        period,
+      ),
+    }));
+  const report = {
+    deployments: ranges.reduce((sum, { from, to }) => sum + to - from + 1, 0),
+    ...{ ranges, policies, findings, observed },
+    totals: { ...totalsOf(items, period), matched: policies.reduce((sum, { matched }) => sum + matched, 0) },
+  };
+  const against = entrants.filter(({ old }) => old).map(summaryOf);
+  if (against.length === 0) return report;
+  const [added, removed, unchanged, undecided] = [
+    merged("added"),
+    merged("removed"),
+    merged("unchanged"),
+    merged("undecided"),
+  ];
+  return { ...report, against, added, removed, unchanged, undecided };
+}

@@ -12,7 +12,7 @@ import { newDeploymentId, type ParsedState, StateWriter } from "../state-writer.
 import { StepRecorder } from "../steps.ts";
 import { Placement } from "./placement.ts";
 import type { ImportedFile, ImportedRun } from "./run.ts";
-import { absorbed, isEditOf, newlyPending } from "./state-evidence.ts";
+import { absorbed, isEditOf, newlyPending, unfinished } from "./state-evidence.ts";
 
 export interface ImportResult {
   /** How many were added. */
@@ -100,7 +100,9 @@ class Importer {
       this.#place = this.#placeAfter(after);
       state = parse();
     }
-    if (state && !ran && !run.outcome && this.#place.writer.repeats(state))
+    // An operation with an outcome that left an older state as it was is still a run of its own.
+    const wroteNothing = run.outcome !== undefined && (state?.snapshot.header.time ?? 0) < run.started;
+    if (state && !ran && !wroteNothing && this.#place.writer.repeats(state))
       this.#merge(this.#place.deployment, evidence, run);
     else this.#addDeployment(run, { state, evidence, ran });
   }
@@ -133,9 +135,7 @@ class Importer {
 
     const steps = this.#addEvidence(evidence, deployment, run);
     const begun = state && !ran ? newlyPending(previous, state.snapshot.header) : [];
-    for (const { address, action } of begun) {
-      steps.step({ type: "resource.applied", time, address, data: { evidence: "state", action, outcome: "started" } });
-    }
+    for (const operation of begun) steps.step(unfinished(operation, time));
     if (state) {
       const changes = this.#place.writer.changes(state, steps.intent);
       if (run.claims?.operation === "refresh") for (const change of changes) steps.step(absorbed(change, time));

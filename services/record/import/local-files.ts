@@ -21,9 +21,10 @@ const LOOKS_LIKE_OURS =
   /"(?:lineage|terraform_version|resource_changes|checkpoint|changeSummary)"|"version","deployment"/;
 
 type LocalFile = SurveyedFile & PendingFile;
+type LocalRun = SurveyedRun<LocalFile>;
 
 export interface LocalImport {
-  runs: SurveyedRun<LocalFile>[];
+  runs: LocalRun[];
   /** JSON files in a folder that are neither states, plans nor streams. */
   skipped: string[];
 }
@@ -33,77 +34,82 @@ export interface LocalImport {
  * backends. `stack` chooses among a backend's stacks.
  */
 export function surveyPaths(paths: string[], maxBytes: number, stack?: string): LocalImport {
-  const surveyor = new Surveyor();
-  const reader = new FileReader(maxBytes);
-  const skipped: string[] = [];
-
-  const survey = (name: string, named: boolean): LocalFile[] => {
-    const stats = statSync(name);
-    const plainName = name.replace(COMPRESSED_NAME, "");
-    const required = named || MUST_IMPORT.test(plainName);
-    if (!required && !plainName.toLowerCase().endsWith(".json") && !startsLikeJson(name)) return [];
-    const { bytes, readInto } = reader.read(name, stats, surveyor.held);
-    try {
-      return [
-        {
-          ...surveyor.examine(name, bytes),
-          name,
-          size: bytes.length,
-          modified: Math.floor(stats.mtimeMs),
-          readInto,
-        },
-      ];
-    } catch (error) {
-      if (required || !isOtherJson(bytes)) throw error;
-      skipped.push(name);
-      return [];
-    }
-  };
-
-  const surveyFolder = (folder: string, levels: number): SurveyedRun<LocalFile>[] => {
-    const names = readdirSync(folder)
-      .filter((name) => !name.startsWith("."))
-      .sort(byName)
-      .map((name) => join(folder, name));
-    const own = groupIntoRuns(names.filter((name) => statSync(name).isFile()).flatMap((name) => survey(name, false)));
-    // That folder holds a working folder's other workspaces, and each of those is another stack.
-    const subfolders = names.filter(
-      (name) => levels > 1 && statSync(name).isDirectory() && basename(name) !== "terraform.tfstate.d",
-    );
-    return [...own, ...subfolders.flatMap((subfolder) => surveyFolder(subfolder, levels - 1))];
-  };
-
-  const surveyBackend = ({ updates, current }: BackendStack<BackendFile>): SurveyedRun<LocalFile>[] => {
-    const runs = updates.map((update) => {
-      const { name } = update.history ?? update.checkpoint;
-      const facts = about(name, () =>
-        describeUpdate(update, update.history && decompressFile(readFileSync(name), maxBytes)),
-      );
-      return { ...facts, files: survey(update.checkpoint.name, true) };
-    });
-    const [file] = current ? survey(current.name, true) : [];
-    if (file?.kind !== "state") return runs;
-    return [...runs, { ...describeCurrent(current!, file.time, runs.at(-1)?.finished), files: [file] }];
-  };
-
-  const runs: SurveyedRun<LocalFile>[] = [];
-  const backendFiles: BackendFile[] = [];
+  const survey = new LocalSurvey(maxBytes);
+  const inFolders: LocalRun[][] = [];
+  const ofBackends: BackendFile[][] = [];
   const namedByFolder = new Map<string, LocalFile[]>();
   for (const path of paths) {
     const stats = statSync(path, { throwIfNoEntry: false });
     if (!stats) throw new Problem("invalid", `${path}: there is no such file or folder`);
-    const ofBackend = backendFilesAt(path);
-    if (ofBackend.length > 0) for (const file of ofBackend) backendFiles.push(file);
-    else if (stats.isDirectory()) runs.push(...surveyFolder(path, 2));
-    else
-      namedByFolder.get(dirname(path))?.push(...survey(path, true)) ??
-        namedByFolder.set(dirname(path), survey(path, true));
+    const backendFiles = backendFilesAt(path);
+    if (backendFiles.length > 0) ofBackends.push(backendFiles);
+    else if (stats.isDirectory()) inFolders.push(survey.folder(path, 2));
+    else {
+      const files = survey.file(path, { named: true });
+      namedByFolder.get(dirname(path))?.push(...files) ?? namedByFolder.set(dirname(path), files);
+    }
   }
-  const stacks = findStacks(backendFiles);
-  const updates = stacks.length > 0 ? surveyBackend(chooseStack(stacks, stack)) : [];
-  const all = [...runs, ...updates, ...[...namedByFolder.values()].flatMap((files) => groupIntoRuns(files))];
-  if (all.length === 0) throw new Problem("invalid", `there is no state, plan or stream in ${paths.join(", ")}`);
-  return { runs: orderRuns(all), skipped };
+  const stacks = findStacks(ofBackends.flat());
+  const runs = [
+    ...inFolders.flat(),
+    ...(stacks.length > 0 ? survey.backend(chooseStack(stacks, stack)) : []),
+    ...[...namedByFolder.values()].flatMap((files) => groupIntoRuns(files)),
+  ];
+  if (runs.length === 0) throw new Problem("invalid", `there is no state, plan or stream in ${paths.join(", ")}`);
+  return { runs: orderRuns(runs), skipped: survey.skipped };
+}
+
+class LocalSurvey {
+  readonly skipped: string[] = [];
+  readonly #surveyor = new Surveyor();
+  readonly #reader: FileReader;
+
+  constructor(private readonly maxBytes: number) {
+    this.#reader = new FileReader(maxBytes);
+  }
+
+  /** A file that was only found in a folder may turn out to be something else, and then gives nothing. */
+  file(name: string, { named }: { named: boolean }): LocalFile[] {
+    const stats = statSync(name);
+    const plainName = name.replace(COMPRESSED_NAME, "");
+    const required = named || MUST_IMPORT.test(plainName);
+    if (!required && !plainName.toLowerCase().endsWith(".json") && !startsLikeJson(name)) return [];
+    const { bytes, readInto } = this.#reader.read(name, stats, this.#surveyor.held);
+    try {
+      const examined = this.#surveyor.examine(name, bytes);
+      return [{ ...examined, name, size: bytes.length, modified: Math.floor(stats.mtimeMs), readInto }];
+    } catch (error) {
+      if (required || !isOtherJson(bytes)) throw error;
+      this.skipped.push(name);
+      return [];
+    }
+  }
+
+  folder(folder: string, levels: number): LocalRun[] {
+    const names = readdirSync(folder)
+      .filter((name) => !name.startsWith("."))
+      .sort(byName)
+      .map((name) => join(folder, name));
+    const files = names.filter((name) => statSync(name).isFile()).flatMap((name) => this.file(name, { named: false }));
+    // That folder holds a working folder's other workspaces, and each of those is another stack.
+    const subfolders = names.filter(
+      (name) => levels > 1 && statSync(name).isDirectory() && basename(name) !== "terraform.tfstate.d",
+    );
+    return [...groupIntoRuns(files), ...subfolders.flatMap((subfolder) => this.folder(subfolder, levels - 1))];
+  }
+
+  backend({ updates, current }: BackendStack<BackendFile>): LocalRun[] {
+    const runs = updates.map((update) => {
+      const { name } = update.history ?? update.checkpoint;
+      const facts = about(name, () =>
+        describeUpdate(update, update.history && decompressFile(readFileSync(name), this.maxBytes)),
+      );
+      return { ...facts, files: this.file(update.checkpoint.name, { named: true }) };
+    });
+    const [file] = current ? this.file(current.name, { named: true }) : [];
+    if (file?.kind !== "state") return runs;
+    return [...runs, { ...describeCurrent(file, file.time, runs.at(-1)?.finished), files: [file] }];
+  }
 }
 
 function startsLikeJson(name: string): boolean {

@@ -15,6 +15,10 @@ export function newlyPending(previous: StateHeader | undefined, { pending = [] }
   return pending.filter((operation) => !earlier.has(keyOf(operation)));
 }
 
+export function unfinished({ address, action }: PendingOperation, time: number): StepEvent {
+  return { type: "resource.applied", time, address, data: { evidence: "state", action, outcome: "started" } };
+}
+
 /** A change that a refresh found in the cloud and saved. Nothing was applied. */
 export function absorbed({ action, before, after }: Change<ResourceName>, time: number): StepEvent {
   const { address, deposed } = (after ?? before)!;

@@ -55,6 +55,7 @@ describeWith(["pulumi"], "recording the real Pulumi", () => {
     expect(blame.json().attributes.find(({ path }) => path.startsWith("tags"))).toMatchObject({ deployment: 3 });
     expect(text + blame.stdout).not.toContain("CANARY");
     expect((await project.statetape(["import", "past", project.backend])).json().deployments).toBe(3);
+    expect((await project.statetape(["import", "web", project.backend])).json().deployments).toBe(0);
   }, 300_000);
 
   test("a failed step and an interrupted one are recorded as such", async () => {

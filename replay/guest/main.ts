@@ -6,11 +6,19 @@ const bundles: unknown[] = [];
 const ignore = (): void => {};
 
 forbidImpurity();
+// Libraries make unique keys as they load. They get one that is always the same; checks get none.
+const { random } = Math;
+Math.random = () => 0.123456789;
+const runtime = createRuntime(bundles);
 // A line left over from debugging in a unit test is no reason to fail.
 Object.assign(globalThis, { console: { log: ignore, debug: ignore, info: ignore, warn: ignore, error: ignore } });
 
 export default {
-  ...createRuntime(bundles),
+  ...runtime,
+  start(selections: string, ask: (query: string) => string): void {
+    Math.random = random;
+    runtime.start(selections, ask);
+  },
   load(module: { default?: unknown } | undefined): string {
     bundles.push(module?.default);
     return describePolicies(module?.default);

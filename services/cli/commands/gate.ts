@@ -1,3 +1,32 @@
+import { Option } from "@commander-js/extra-typings";
+import { BLOCKS, ON_UNKNOWN } from "../../gate/schemas.ts";
+import { FORMATS } from "../../policies/schemas.ts";
+import { EXIT_FINDINGS } from "../invocation.ts";
 import type { AddCommands } from "../program.ts";
 
-export const addGateCommands: AddCommands = () => {};
+export const addGateCommands: AddCommands = (program, cli) => {
+  program
+    .command("check")
+    .description("run policies on a plan, and exit with 2 if they block it")
+    .argument("<plan>", "the output of `show -json PLANFILE`, or of `pulumi preview --json`; - for standard input")
+    .argument("[policy...]", "files, folders, or published or built-in names (default: the published policies)")
+    .option("--stack <stack>", "use this stack's history, published policies and waivers")
+    .option("--set <name=value>", "configure the policies; may be repeated", (value, all: string[] = []) => [
+      ...all,
+      value,
+    ])
+    .addOption(new Option("--unknown <what>", "what an unknown verdict does (default: warn)").choices(ON_UNKNOWN))
+    .addOption(new Option("--block <which>", "which findings block (default: introduced)").choices(BLOCKS))
+    .addOption(new Option("--format <format>", "how to print the result").choices(FORMATS))
+    .action(async (file, policies, { format, ...options }) => {
+      const [{ checkPlan, readPlanFile }, { gateText }] = await Promise.all([
+        import("../../gate/send.ts"),
+        import("../../gate/text.ts"),
+      ]);
+      const plan = await readPlanFile(file);
+      const result = await checkPlan(await cli.client(), { ...options, plan, policies });
+      if (format === undefined || cli.options.json) cli.print(result, gateText);
+      else cli.write((await import("../../gate/formats.ts")).formatGate(format, result));
+      if (result.status === "blocked") process.exitCode = EXIT_FINDINGS;
+    });
+};

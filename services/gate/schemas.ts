@@ -2,13 +2,13 @@ import { z } from "zod";
 import { planAnalysis } from "../../replay/analyzers/analysis.ts";
 import { policyChoice, policySummary, proposalFinding } from "../policies/schemas.ts";
 
-export const ON_UNKNOWN = ["warn", "block"] as const;
-export const BLOCKS = ["introduced", "all"] as const;
-
 /** How strict the gate is. A request and the stack's configuration can each make it stricter. */
 export const strictness = {
-  unknown: z.enum(ON_UNKNOWN).optional().describe("Whether an unknown verdict blocks; by default it only warns"),
-  block: z.enum(BLOCKS).optional().describe("Which findings block; by default those that the plan introduces"),
+  unknown: z.enum(["warn", "block"]).optional().describe("Whether an unknown verdict blocks; by default it only warns"),
+  block: z
+    .enum(["introduced", "all"])
+    .optional()
+    .describe("Which findings block; by default those that the plan introduces"),
 };
 
 export const gateOptions = z.strictObject({

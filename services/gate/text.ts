@@ -1,6 +1,6 @@
 import { append } from "../../model/ownership/lookup.ts";
-import { keyOf } from "../../model/resource.ts";
 import { plural, printable, table } from "../cli/text.ts";
+import { subjectOf } from "../policies/wording.ts";
 import type { GateResult } from "./schemas.ts";
 
 const MAX_IDLE = 3;
@@ -25,7 +25,7 @@ export function inOrder({ findings }: GateResult): Finding[] {
 }
 
 export function rowOf(finding: Finding): string[] {
-  return [finding.verdict, standingOf(finding), finding.policy, keyOf(finding), reasonOf(finding)];
+  return [finding.verdict, standingOf(finding), finding.policy, subjectOf(finding), reasonOf(finding)];
 }
 
 /** Whether a finding blocks, or why not. */

@@ -1,6 +1,4 @@
 import { Option } from "@commander-js/extra-typings";
-import { BLOCKS, ON_UNKNOWN } from "../../gate/schemas.ts";
-import { FORMATS } from "../../policies/schemas.ts";
 import { EXIT_FINDINGS } from "../invocation.ts";
 import type { AddCommands } from "../program.ts";
 
@@ -15,9 +13,26 @@ export const addGateCommands: AddCommands = (program, cli) => {
       ...all,
       value,
     ])
-    .addOption(new Option("--unknown <what>", "what an unknown verdict does (default: warn)").choices(ON_UNKNOWN))
-    .addOption(new Option("--block <which>", "which findings block (default: introduced)").choices(BLOCKS))
-    .addOption(new Option("--format <format>", "how to print the result").choices(FORMATS))
+    .addOption(
+      new Option("--unknown <what>", "what an unknown verdict does (default: warn)").choices([
+        "warn",
+        "block",
+      ] as const),
+    )
+    .addOption(
+      new Option("--block <which>", "which findings block (default: introduced)").choices([
+        "introduced",
+        "all",
+      ] as const),
+    )
+    .addOption(
+      new Option("--format <format>", "how to print the result").choices([
+        "markdown",
+        "csv",
+        "sarif",
+        "junit",
+      ] as const),
+    )
     .action(async (file, policies, { format, ...options }) => {
       const [{ checkPlan, readPlanFile }, { gateText }] = await Promise.all([
         import("../../gate/send.ts"),

@@ -28,6 +28,9 @@ function describe({ deployments, stacks, ignored, problems }: ImportedBucket, dr
   const notes = [
     ...firstFew(ignored.map((key) => `Ignored ${key}: it is not a state.`)),
     ...firstFew(stacks.flatMap(({ source, skipped }) => skipped.map((cause) => `Skipped ${source}, ${cause}`))),
+    ...stacks.flatMap(({ stack, waiting }) =>
+      waiting > 0 ? `Left ${plural(waiting, "version")} for later: a run of ${stack} is being recorded.` : [],
+    ),
     ...firstFew(problems.map((problem) => `Not imported: ${problem}`)),
   ];
   return [

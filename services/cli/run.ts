@@ -32,6 +32,7 @@ export async function run(cli: Invocation, stack: string, command: string[], fla
       tool: createTool({ stack, command, folder: spool.workFolder, processes, print, terminal }),
       spool,
       claims,
+      print,
       interruption: processes.interruption,
       warn: (message) => cli.note(`statetape: ${message}`),
       async connect() {

@@ -1,6 +1,7 @@
 import type { Area, Job } from "../area.ts";
 import { runsProjection } from "./run/runs-projection.ts";
 import { receiptsProjection } from "./s3/receipts.ts";
+import { followSettings } from "./s3/settings.ts";
 
 const SWEEP_MS = 3600_000;
 
@@ -12,7 +13,13 @@ const sweepRuns: Job = async (core) => {
   return () => clearInterval(timer);
 };
 
+const follow: Job = async (core) => {
+  const stops = (await import("./s3/follow.ts")).followBuckets(core);
+  return async () => void (await Promise.all(stops.map((stop) => stop())));
+};
+
 export const recordArea: Area = {
+  stackSettings: followSettings,
   projections: [runsProjection, receiptsProjection],
-  jobs: [sweepRuns],
+  jobs: [sweepRuns, follow],
 };

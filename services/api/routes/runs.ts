@@ -2,6 +2,7 @@ import { z } from "zod";
 import { OUTCOMES } from "../../../model/events.ts";
 import { Problem } from "../../../model/problem.ts";
 import { liveRange } from "../../record/live.ts";
+import { recordingSince } from "../../record/run/copies.ts";
 import { findRun } from "../../record/run/runs-projection.ts";
 import { addReceipts, listReceipts } from "../../record/s3/receipts.ts";
 import { route } from "../route.ts";
@@ -51,8 +52,14 @@ export const runsRoutes = [
     operation: "GET /stacks/{stack}/receipts",
     summary: "The receipts of the object versions that have been imported from buckets",
     role: "deployer",
-    reply: z.object({ receipts: z.array(z.string()) }),
-    handle: ({ core, params }) => ({ receipts: listReceipts(core, params.stack) }),
+    reply: z.object({
+      receipts: z.array(z.string()),
+      recordingSince: z.number().optional().describe("Versions from this time on should wait for a run to end"),
+    }),
+    handle: ({ core, params }) => ({
+      receipts: listReceipts(core, params.stack),
+      recordingSince: recordingSince(core, params.stack),
+    }),
   }),
   route({
     operation: "POST /stacks/{stack}/receipts",

@@ -1,11 +1,10 @@
 // The states of a run: the one that it found, and those that it left.
 import { about, Problem } from "../../../model/problem.ts";
-import { equal } from "../../../model/value.ts";
 import type { Core } from "../../core.ts";
 import type { DeploymentRow, StateRow } from "../../history/timeline.ts";
 import type { Draft } from "../../log/draft.ts";
 import { liveRange } from "../live.ts";
-import { newDeploymentId, type ParsedState, StateWriter } from "../state-writer.ts";
+import { newDeploymentId, StateWriter } from "../state-writer.ts";
 import { type HashedFile, StepRecorder } from "../steps.ts";
 
 /** What changed since statetape last saw the stack is a deployment of its own, so that the run is not blamed for it. */
@@ -19,8 +18,8 @@ export function addFoundState(core: Core, draft: Draft, file: HashedFile, time: 
   const state = about("the state", () => writer.parse(file.bytes, file.hash));
   const { serial, lineage } = state.snapshot.header;
   // Another run can finish between the moment that this state was read and now.
-  const isOlder = current?.lineage === lineage && serial !== undefined && serial < current!.serial!;
-  if (isOlder || repeats(writer, state) || (!current && state.snapshot.count === 0)) return;
+  const isOlder = current?.lineage === lineage && serial !== undefined && serial < (current?.serial ?? 0);
+  if (isOlder || writer.repeats(state) || (!current && state.snapshot.count === 0)) return;
   checkNotServed(core, draft);
 
   const deployment = newDeploymentId();
@@ -39,15 +38,23 @@ export function addState(core: Core, draft: Draft, deployment: DeploymentRow, fi
   const timeline = core.history.timeline(draft.stream);
   const writer = new StateWriter(core.history, draft, timeline.state(deployment.position));
   const state = about("the state", () => writer.parse(file.bytes, file.hash));
-  if (repeats(writer, state)) return;
+  if (writer.repeats(state)) return;
+  if (deployment.source === "engine") {
+    if (timeline.lock()?.id !== deployment.id) throw new Problem("conflict", "the run does not hold the stack's lock");
+    writer.write(state, { deployment: deployment.id, time });
+    return;
+  }
   const later = timeline.statesAfter(deployment.position);
   const { serial, lineage } = state.snapshot.header;
-  const cameThroughBackend = (row: StateRow): boolean =>
-    row.serial === serial && row.lineage === lineage && timeline.deployment(row.deployment)!.source === "backend";
-  if (later.some(cameThroughBackend)) return;
-  if (deployment.source !== "engine") checkNotServed(core, draft, deployment);
-  else if (timeline.lock()?.id !== deployment.id)
-    throw new Problem("conflict", "the run does not hold the stack's lock");
+  const isSame = (row: StateRow): boolean => serial !== undefined && row.serial === serial && row.lineage === lineage;
+  // The backend was statetape after all, at an address that does not show it.
+  if (later.some((row) => isSame(row) && timeline.deployment(row.deployment)!.source === "backend")) return;
+  // A tool that does not refuse a stale plan can apply after a run that began later. Its state is then the current one.
+  if (serial === undefined && later.length > 0 && later.at(-1)!.time < time) {
+    addFoundState(core, draft, file, time);
+    return;
+  }
+  checkNotServed(core, draft, deployment);
   // A spooled state goes back into its own place, and is never later than what follows it.
   writer.write(state, { deployment: deployment.id, time: Math.min(time, later[0]?.time ?? time) });
 }
@@ -66,13 +73,6 @@ export function accountForStates(
   const last = timeline.state(position)!;
   const state = { snapshot: history.snapshots.get(draft.stream, last), digest: last.digest, matches: [] };
   steps.state(new StateWriter(history, draft, timeline.state(before)).changes(state, steps.intent), time);
-}
-
-/** The same state as the one before it, although `state pull` may have encoded it differently. */
-function repeats(writer: StateWriter, state: ParsedState): boolean {
-  const [a, b] = [writer.previous?.header, state.snapshot.header];
-  if (!a || a.serial !== b.serial || a.lineage !== b.lineage) return false;
-  return a.opaque || b.opaque || (equal(a.outputs.values, b.outputs.values) && writer.changes(state).length === 0);
 }
 
 /** A copy from another backend must never become the state that tools read from this one. */

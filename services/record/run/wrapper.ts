@@ -33,6 +33,7 @@ export interface RunOptions {
   claims: Claims;
   /** Called once the tool is planning, so that loading statetape costs no time. */
   connect(): Promise<{ client: Client; gate: Gate }>;
+  print(text: string): void;
   warn(message: string): void;
 }
 
@@ -163,13 +164,16 @@ class Run {
   }
 
   async #getApproval(outbox: Outbox): Promise<End | undefined> {
-    const { tool, interruption, warn } = this.options;
+    const { tool, interruption, print, warn } = this.options;
     const method = tool.approval!;
     // The tools do not ask about a plan that changes nothing.
     if (method === "asked" && !this.planned.hasChanges) return undefined;
     if (method === "asked" && tool.canAsk === false)
-      throw new Problem("invalid", "the plan needs approval, and input is turned off; add -auto-approve");
-    const approved = method !== "asked" || (await askApproval(tool.question, interruption));
+      throw new Problem(
+        "invalid",
+        "the plan needs approval, and input is turned off; add -auto-approve, or --yes for Pulumi",
+      );
+    const approved = method !== "asked" || (await askApproval(tool.question, interruption, print));
     if (interruption.aborted) return this.#interrupted();
     outbox.add({ kind: "approval", time: Date.now(), approved, method });
     if (approved) return undefined;

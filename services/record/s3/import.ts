@@ -1,6 +1,6 @@
 import { about, Problem } from "../../../model/problem.ts";
 import { checkStackName } from "../../access/stack-name.ts";
-import type { Client } from "../../api/client.ts";
+import type { Client, Reply } from "../../api/client.ts";
 import type { ImportedRun } from "../import/run.ts";
 import { sendRuns } from "../import/send.ts";
 import { Bucket, type BucketOptions, type ObjectVersion, parseLocation } from "./bucket.ts";
@@ -27,6 +27,8 @@ export interface ImportedStack {
   /** How many versions the bucket has, and how many of them the stack had not been given before. */
   versions: number;
   fresh: number;
+  /** The fresh ones that are left for the next import, because a run is being recorded. */
+  waiting: number;
   /** How many were added. */
   deployments: number;
   deleted: boolean;
@@ -53,8 +55,8 @@ export async function importBucket(client: Client, options: BucketImport): Promi
     if (sources.length === 0) throw new Problem("not-found", problems[0] ?? `there is no state at ${options.source}`);
     const imports: StackImport[] = [];
     for (const source of withUsableNames(sources, problems)) {
-      const { receipts } = await client.call("GET /stacks/{stack}/receipts", { params: { stack: source.stack } });
-      imports.push(new StackImport(client, source, new Set(receipts), options.maxBytes));
+      const known = await client.call("GET /stacks/{stack}/receipts", { params: { stack: source.stack } });
+      imports.push(new StackImport(client, source, known, options.maxBytes));
     }
     if (!options.dryRun) await transfer(bucket, imports, problems, options);
     const stacks = imports.map(({ result }) => result);
@@ -97,6 +99,7 @@ async function transfer(
         if (bytes instanceof Problem) problems.push(bytes.message);
         else files.push([version, bytes]);
       }
+      options.signal?.throwIfAborted();
       if (files.length === run.length) await each.add(files);
       options.onProgress?.(++done, total);
     }
@@ -112,12 +115,18 @@ class StackImport {
   constructor(
     private readonly client: Client,
     private readonly source: Source,
-    known: Set<string>,
+    { receipts, recordingSince = Number.POSITIVE_INFINITY }: Reply<"GET /stacks/{stack}/receipts">,
     private readonly maxBytes: number,
   ) {
     const { stack, location, runs, deleted } = source;
-    this.wanted = runs.filter((run) => !known.has(run[0]!.receipt));
-    const counts = { versions: runs.length, fresh: this.wanted.length, deployments: 0 };
+    const fresh = lacking(runs, new Set(receipts));
+    this.wanted = fresh.filter((run) => run[0]!.time < recordingSince);
+    const counts = {
+      versions: runs.length,
+      fresh: fresh.length,
+      waiting: fresh.length - this.wanted.length,
+      deployments: 0,
+    };
     this.result = { stack, source: location, ...counts, deleted, skipped: [] };
   }
 
@@ -167,6 +176,17 @@ class StackImport {
     if (!isInvalid(error)) throw error;
     this.result.skipped.push(error.message);
   }
+}
+
+/** One that could not be read at first must still go before a later one of the same second, which is there by now. */
+function lacking(runs: ObjectVersion[][], known: Set<string>): ObjectVersion[][] {
+  const wanted: ObjectVersion[][] = [];
+  let before = Number.POSITIVE_INFINITY;
+  for (const run of runs.toReversed()) {
+    if (known.has(run[0]!.receipt)) before = run[0]!.time;
+    else wanted.push(run.map((version) => ({ ...version, time: Math.min(version.time, before - 1) })));
+  }
+  return wanted.reverse();
 }
 
 function isInvalid(error: unknown): error is Problem {

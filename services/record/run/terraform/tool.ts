@@ -146,7 +146,8 @@ class TerraformTool implements Tool {
         "unavailable",
         `\`${this.#name} state pull\` failed: ${stripVTControlCharacters(stderr).trim()}`,
       );
-    return stdout.includes("{") ? stdout : undefined;
+    // Where there is no state yet, the tools print nothing, or a blank one with no lineage.
+    return /"lineage":\s*"[^"]/.test(stdout.toString("utf8", 0, 500)) ? stdout : undefined;
   }
 
   #question(): string {

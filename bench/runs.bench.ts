@@ -20,7 +20,7 @@ import { GetObjectCommand, ListObjectVersionsCommand, type ListObjectVersionsOut
 import { s3Client, versionedBucket } from "../test/buckets.ts";
 import { PLUGINS, toolEnv } from "../test/lab.ts";
 import { startMoto } from "../test/moto.ts";
-import { stateOf } from "../test/states.ts";
+import { generateStates } from "./history.ts";
 import {
   type Benchmark,
   CLI,
@@ -36,14 +36,14 @@ import {
 
 const SCALE = Number(process.env.BENCH_SCALE ?? 1);
 const VERSIONS = Math.ceil(1200 * SCALE);
-const STATE_RESOURCES = 200;
+const STATE_RESOURCES = 100;
 const LATENCY_MS = 20;
 
-type Moto = Awaited<ReturnType<typeof startMoto>>;
+type Moto = Awaited<ReturnType<typeof startMoto>> & { url: string; env: NodeJS.ProcessEnv };
 type Report = (row: Row) => void;
 
 const benchmark: Benchmark = async (report) => {
-  const moto = await startMoto();
+  const moto = (await startMoto()) as Moto;
   try {
     const plain = { terraform_data: { item: { count: 50, input: `\${var.round}` } } };
     await wrapper(report, { title: "50 resources, no provider", rounds: 7, env: {}, program: { resource: plain } });
@@ -143,16 +143,9 @@ async function wrapper(report: Report, { title, rounds, env, program }: Case): P
 
 async function bucketImport(report: Report, moto: Moto): Promise<void> {
   const bucket = await versionedBucket(moto, "history");
-  const resources: Record<string, object> = {};
   let newest = "";
-  for (let serial = 1 - STATE_RESOURCES; serial <= VERSIONS; serial++) {
-    const index = (serial + STATE_RESOURCES) % STATE_RESOURCES;
-    const tags = Object.fromEntries(Array.from({ length: 10 }, (_, tag) => [`tag-${tag}`, `value-${index}-${tag}`]));
-    resources[`aws_instance.app[${index}]`] = { id: `i-${index}`, ami: `ami-${serial}`, tags };
-    if (serial < 1) continue;
-    newest = stateOf(resources, { serial, indent: 2 } as never);
-    await bucket.put("prod.tfstate", newest, {});
-  }
+  for (newest of generateStates({ resources: STATE_RESOURCES, deployments: VERSIONS }))
+    await bucket.put("prod.tfstate", newest);
 
   const proxy = await delayingProxy(moto.url);
   for (const [title, url] of [

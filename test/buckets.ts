@@ -8,19 +8,20 @@ import {
 
 process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED = "true";
 
-export function s3Client({ url }) {
+export function s3Client({ url }: { url: string }) {
   const credentials = { accessKeyId: "test", secretAccessKey: "test" };
   return new S3Client({ endpoint: url, region: "us-east-1", credentials, forcePathStyle: true });
 }
 
 /** A new bucket in the emulator. `put` returns the id of the version. */
-export async function versionedBucket(moto, Bucket, { versioned = true } = {}) {
+export async function versionedBucket(moto: { url: string }, Bucket: string, { versioned = true } = {}) {
   const client = s3Client(moto);
   await client.send(new CreateBucketCommand({ Bucket }));
   if (versioned)
     await client.send(new PutBucketVersioningCommand({ Bucket, VersioningConfiguration: { Status: "Enabled" } }));
   return {
-    put: async (Key, Body, more) => (await client.send(new PutObjectCommand({ Bucket, Key, Body, ...more }))).VersionId,
-    remove: (Key) => client.send(new DeleteObjectCommand({ Bucket, Key })),
+    put: async (Key: string, Body: string | Buffer, more = {}) =>
+      (await client.send(new PutObjectCommand({ Bucket, Key, Body, ...more }))).VersionId,
+    remove: (Key: string) => client.send(new DeleteObjectCommand({ Bucket, Key })),
   };
 }

@@ -23,6 +23,8 @@ export interface EngineRun {
   started?: number | undefined;
   finished?: number | undefined;
   preview: boolean;
+  /** It is from `preview --json`, which has no steps for unchanged resources and no outputs. */
+  abridged?: boolean;
   /** It reached its summary. */
   complete: boolean;
   /** They quote nothing, because an event has no marks to find secrets by. */

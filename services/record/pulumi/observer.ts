@@ -58,10 +58,9 @@ function observationOf(run: EngineRun): Observation {
   };
 }
 
-function explain({ errors, steps }: EngineRun): string {
+function explain({ errors, abridged }: EngineRun): string {
   if (errors.length > 0) return errors[0]!;
-  const isFromPreview = steps.some(({ time, outcome }) => time === undefined && outcome === "succeeded");
-  return `the file does not show all that the refresh found${isFromPreview ? "; record its --event-log instead" : ""}`;
+  return `the file does not show all that the refresh found${abridged ? "; record its --event-log instead" : ""}`;
 }
 
 /** Only the opening words, because Pulumi quotes ids and values after them. */

@@ -29,6 +29,7 @@ export function planOf(run: EngineRun): Plan {
     time: run.started,
     errored: !run.complete || unfinished || run.errors.length > 0,
     refreshOnly: isRefresh(run),
+    partial: run.abridged,
     prior: [...prior.values()],
     changes,
     drift: observed.filter(({ action }) => action !== "no-op"),

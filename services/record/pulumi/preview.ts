@@ -16,7 +16,7 @@ export function readPreview(document: Attributes): EngineRun {
   const failed = objectsField(document, "diagnostics").some(({ severity }) => severity === "error");
   const { steps, verdicts } = joinVerdicts(objectsField(document, "steps").map(readStep));
   const config = objectField(document, "config") ?? {};
-  const run = { steps, config, preview: true, complete: true, errors: failed ? [REPORTED_ERROR] : [] };
+  const run = { steps, config, preview: true, abridged: true, complete: true, errors: failed ? [REPORTED_ERROR] : [] };
   const summary = objectField(document, "changeSummary") ?? {};
   // Older versions count what a refresh found, and do not say where.
   if (isRefresh(run) && Number(summary.update ?? 0) + Number(summary.delete ?? 0) > verdicts) run.complete = false;

@@ -207,8 +207,19 @@ it("runs the published policies from the command line, and honours a waiver", as
     stdout: expect.stringContaining("Blocked by 1 finding"),
   });
   expect(
-    (await cli("waiver", "add", RULES.b, "--stack", "shop", "--reason", "a vendor needs it", "--expires", "2999-01-01"))
-      .status,
+    (
+      await cli(
+        "waiver",
+        "grant",
+        RULES.b,
+        "--stack",
+        "shop",
+        "--reason",
+        "a vendor needs it",
+        "--expires",
+        "2999-01-01",
+      )
+    ).status,
   ).toBe(0);
   const waived = await statetape(["check", "-", "--stack", "shop", "--json"], { env, input: readFileSync(planAt(3)) });
   expect([waived.status, waived.json().findings[0].waiver.reason]).toEqual([0, "a vendor needs it"]);

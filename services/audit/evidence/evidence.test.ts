@@ -3,6 +3,8 @@ import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { exampleFolder, folderWith, openApp, statetape, story } from "../../../test/harness.ts";
 import { stateOf } from "../../../test/states.ts";
+import { recordEvaluation } from "../../policies/compliance.ts";
+import { encodeEntry, sendEntry } from "../../record/run/journal.ts";
 import { verifyEvidence } from "./document.ts";
 import { newKeyPair } from "./signing.ts";
 
@@ -116,6 +118,37 @@ describe("evidence", () => {
     expect(finished.at(-1).deployment).toBeLessThanOrEqual(10);
     expect(page).toContain("<h3>Deployment 9: failed</h3>");
     expect((await exported(app, "shop")).page).not.toContain("CANARY");
+  });
+
+  it("holds approvals, policy results, drift checks, and the waivers that cover the stack", async () => {
+    let now = Date.now();
+    const app = await openApp({ clock: () => now });
+    const [{ client }, folder, params] = [app, exampleFolder(), { stack: "shop" }];
+    await app.import("shop", join(folder, "12"));
+    const waive = (stack) =>
+      client.call("POST /waivers", { body: { policy: "x", stack, reason: `for ${stack}`, expires: "30d" } });
+    await waive("shop");
+    for (const glob of ["sh*", "other-*"]) await client.call("DELETE /waivers/{id}", { params: await waive(glob) });
+    now += 864e5;
+    await client.call("POST /policies", { body: { policies: [{ name: "aws/no-open-ssh" }] } });
+    const bytes = readFileSync(join(folder, "13/plan.json"));
+    await recordEvaluation(app.core, "shop");
+    await client.call("POST /stacks/{stack}/drift/record", { params, bytes });
+    for (const entry of [
+      { kind: "start", source: "run", claims: {} },
+      { kind: "approval", approved: true, method: "asked", who: "dev" },
+    ]) {
+      await sendEntry(client, { stack: "shop", run: "0123456789abcdef" }, encodeEntry(entry));
+    }
+
+    const { page, publicKey } = await exported(app, "shop");
+    const evidence = verifyEvidence(page, publicKey);
+    expect(evidence.approvals).toMatchObject([{ type: "deployment.approved", deployment: 2, data: { who: "dev" } }]);
+    expect(JSON.stringify(evidence.policyResults)).toContain("aws/no-open-ssh");
+    expect(evidence.driftChecks).toMatchObject([{ type: "drift.checked" }]);
+    expect(page).not.toMatch(/CANARY|other-/);
+    const later = verifyEvidence((await exported(app, "shop", { since: "now" })).page, publicKey);
+    expect(later.waivers.map(({ type, data }) => data.stack ?? type)).toEqual(["sh*", "waiver.revoked", "shop"]);
   });
 
   it("keeps names as text, and is refused if anything in it changes", async () => {

@@ -1,6 +1,7 @@
 import type { LoggedEvent } from "../../../model/events.ts";
 import { Problem } from "../../../model/problem.ts";
 import { formatTime, isInPeriod, type Period, type PeriodText, viewPeriod } from "../../../model/time.ts";
+import { matchesStack } from "../../access/stack-name.ts";
 import type { Core } from "../../core.ts";
 import { type EventView, viewEvents } from "../../history/queries/events.ts";
 import { SYSTEM } from "../../log/commit.ts";
@@ -17,9 +18,9 @@ const BATCH = 500;
 const SECTIONS = {
   approvals: /^deployment\.(?:approved|declined)$/,
   deployments: /^(?:deployment\.|resource\.applied$|state\.written$|plan\.recorded$)/,
-  policyResults: /^(?:policy|gate)\./,
+  policyResults: /^policy\./,
   waivers: /^waiver\./,
-  driftChecks: /^drift\./,
+  driftChecks: /^drift\.(?:checked|accepted|ignored|unignored)$/,
   access: /^(?:state\.(?:read|refused)|lock\.released)$/,
 };
 
@@ -49,7 +50,10 @@ export async function gatherEvidence(
   }));
   const system = history.store.stream(SYSTEM)!;
   const checkpoint = await signCheckpoint(core, [system, stream], request.key);
-  const fleetWaivers = await select(history.store, system, (event) => isEarlierWaiver(event, request));
+  const fleetWaivers = covering(
+    stack,
+    await select(history.store, system, (event) => isWaiver(event) && mayBeInForce(event, request)),
+  );
   const events = [...fleetWaivers, ...(await eventsOfPeriod(history.store, stream, request))];
 
   const sections = Object.fromEntries(Object.keys(SECTIONS).map((name) => [name, []])) as unknown as Record<
@@ -83,13 +87,27 @@ async function eventsOfPeriod(store: Store, stream: Stream, period: Period): Pro
   const deployments = new Set(marks.flatMap((event) => event.deployment ?? []));
   return select(store, stream, (event) => {
     if (!sectionOf(event) || (event.type === "lock.released" && !event.data.forced)) return false;
-    return isInPeriod(event.time, period) || deployments.has(event.deployment!) || isEarlierWaiver(event, period);
+    return isInPeriod(event.time, period) || deployments.has(event.deployment!) || mayBeInForce(event, period);
   });
 }
 
-/** A waiver from before the period can still be in force. */
-function isEarlierWaiver(event: LoggedEvent, { until }: Period): boolean {
-  return sectionOf(event) === "waivers" && isInPeriod(event.time, { until });
+/** A waiver or an ignore rule from before the period can still apply in it. */
+function mayBeInForce(event: LoggedEvent, { until }: Period): boolean {
+  return (
+    (isWaiver(event) || event.type === "drift.ignored" || event.type === "drift.unignored") &&
+    isInPeriod(event.time, { until })
+  );
+}
+
+function isWaiver(event: LoggedEvent): event is LoggedEvent<"waiver.granted" | "waiver.revoked"> {
+  return sectionOf(event) === "waivers";
+}
+
+/** The fleet's waivers for other stacks are none of this reader's business. */
+function covering(stack: string, events: LoggedEvent[]): LoggedEvent[] {
+  const grants = events.filter((event) => event.type === "waiver.granted");
+  const ids = new Set(grants.filter(({ data }) => matchesStack(data.stack, stack)).map(({ data }) => data.id));
+  return events.filter((event) => isWaiver(event) && ids.has(event.data.id));
 }
 
 function sectionOf({ type }: { type: string }): Section | undefined {

@@ -20,8 +20,8 @@ const TITLES: Record<Section, [title: string, note: string]> = {
   deployments: ["Deployments", "The actor was authenticated. Claims are what the client said about the run."],
   approvals: ["Approvals", "Who let a plan be applied or declined it, and how."],
   policyResults: ["Policy results", "The verdicts that were recorded at the time."],
-  waivers: ["Waivers", "Those of the stack and of the fleet, up to the end of the period."],
-  driftChecks: ["Drift checks", "Each look at the real infrastructure, and what was done about its findings."],
+  waivers: ["Waivers", "Those that cover the stack, up to the end of the period."],
+  driftChecks: ["Drift checks", "Each check, with its counts before ignore rules; those rules; and accepted findings."],
   access: ["Exceptional access", "Reads of a state with its secrets, refused writes, and broken locks."],
 };
 

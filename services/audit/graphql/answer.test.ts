@@ -45,6 +45,24 @@ it("gives a deployment's plan and changes", async () => {
   expect(planned.events).toContainEqual({ address: created[0].address });
 });
 
+it("gives policy and drift findings, and records nothing", async () => {
+  const heads = () => app.core.history.store.heads().map(({ version }) => version);
+  await app.client.call("POST /policies", { body: { policies: [{ name: "aws/no-open-ssh" }] } });
+  const before = heads();
+  const { data, errors } = await ask(`{ stack(name: "shop") {
+    replay(policies: ["aws/no-open-ssh"]) { findings { address from to open seconds } observed { cause } policies { matched } }
+    compliance { status findings { policy introduced } }
+    drift { status findings { address } muted unchecked }
+    driftFindings { findings { address attributes { path } ended } } } }`);
+  expect(errors).toBeUndefined();
+  expect(heads()).toEqual(before);
+  const { replay, compliance, drift, driftFindings } = data.stack;
+  expect(replay.findings[0]).toMatchObject({ address: "aws_security_group.app", from: 3, to: 6 });
+  expect(compliance.status).toBe((await app.client.call("GET /compliance")).stacks[0].status);
+  expect(drift.status).toBe((await app.client.call("GET /stacks/{stack}/drift", { params: { stack: "shop" } })).status);
+  expect(driftFindings.findings.map(({ address }) => address)).toContain("aws_security_group.app");
+});
+
 it("keeps to the caller's stacks", async () => {
   const client = localClient(app.core, { name: "other", role: "reader", stacks: ["other"] });
   expect(await ask(`{ stacks { stacks { name } } stack(name: "shop") { name } }`, undefined, client)).toMatchObject({

@@ -12,7 +12,7 @@ import { localClient } from "../../api/local-client.ts";
 import { asProblem } from "../../api/replies.ts";
 import type { Core } from "../../core.ts";
 import { Pacer } from "../../pacer.ts";
-import { Budget, checkShape, MAX_COST, MAX_TOKENS, QUERY_COST } from "./limits.ts";
+import { Budget, checkShape, MAX_COST, MAX_TOKENS, QUERY_COST, REPLAY_COST } from "./limits.ts";
 import { type Ask, rootOf } from "./resolvers.ts";
 import { schema } from "./schema.ts";
 
@@ -61,7 +61,7 @@ function inTurn(core: Core, caller: Caller, budget: Budget): Ask {
   const [client, pacer] = [localClient(core, caller), new Pacer()];
   let turn: Promise<unknown> = Promise.resolve();
   return (operation, input) => {
-    budget.spend(QUERY_COST);
+    budget.spend(operation === "POST /replays" ? REPLAY_COST : QUERY_COST);
     const answer = turn.then(async () => {
       await pacer.pause();
       if (budget.isExceeded) throw TOO_COSTLY;

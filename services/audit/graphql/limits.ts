@@ -4,6 +4,7 @@ export const MAX_TOKENS = 5000;
 export const MAX_COST = 100_000;
 /** A field costs 1 each time that it is answered. One that asks a query of its own costs this. */
 export const QUERY_COST = 200;
+export const REPLAY_COST = 20_000;
 const MAX_DEPTH = 8;
 /** Enough for the query with which tools read the schema. */
 const MAX_INTROSPECTION_DEPTH = 16;

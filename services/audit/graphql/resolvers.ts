@@ -47,6 +47,13 @@ function stackOf(ask: Ask, summary: Reply<"GET /stacks/{stack}">): object {
     deployments: (query: Args) => deploymentsOf(ask, { ...query, stack: [stack] }),
     plans: (query: Args) => ask("GET /stacks/{stack}/events", { params, query: { ...query, type: "plan.recorded" } }),
     events: (query: Args) => ask("GET /stacks/{stack}/events", { params, query }),
+    compliance: async () => (await ask("GET /compliance", { query: { stacks: [stack] } })).stacks[0],
+    replay({ policies, since, until }: { policies: string[]; since?: string | null; until?: string | null }) {
+      const scope = { stacks: [stack], since: since ?? undefined, until: until ?? undefined };
+      return ask("POST /replays", { body: { ...scope, policies: policies.map((name) => ({ name })), record: false } });
+    },
+    drift: () => ask("GET /stacks/{stack}/drift", { params }),
+    driftFindings: (query: Args) => ask("GET /stacks/{stack}/drift/findings", { params, query }),
   };
 }
 

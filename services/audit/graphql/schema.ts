@@ -4,6 +4,9 @@ const PAGING = "limit: Int = 100, cursor: String";
 const PERIOD = "since: String, until: String";
 const CHANGE_FILTERS = `${PERIOD}, actor: String, action: [String!], type: String, address: String, path: String, ${PAGING}`;
 const DEPLOYMENT_FILTERS = `${PERIOD}, actor: String, commit: String, outcome: String, source: String, ${PAGING}`;
+const FINDING =
+  "policy: String! address: String! verdict: String! message: String! chain: [String!]! severity: String! waiver: Waiver";
+const EXPOSURE = "since: String! until: String open: Boolean! seconds: Float!";
 const NAME = "address: String! deposed: String type: String! mode: String!";
 
 /** Arguments and fields have the names, and the meanings, that they have in the REST routes. */
@@ -36,7 +39,47 @@ export const schema = buildSchema(`
     "Those that were only checked, too"
     plans(${PERIOD}, ${PAGING}): EventPage!
     events(type: String, address: String, actor: String, ${PERIOD}, ${PAGING}): EventPage!
+    "What the published policies say about it now"
+    compliance: Compliance
+    "Published or built-in policies, over its history. since and until can also be deployments' numbers"
+    replay(policies: [String!]!, ${PERIOD}): Replay
+    "The latest result, without looking again"
+    drift: Drift
+    "Those that were open at some time in the period"
+    driftFindings(${PERIOD}, ${PAGING}): DriftFindingPage
   }
+
+  type Policy { name: String! hash: String! version: Int severity: String! level: String! matched: Int! notes: [String!]! }
+  type Waiver { id: String! reason: String! expires: String! }
+  type Compliance { status: String! policies: [Policy!]! findings: [CurrentFinding!]! }
+  type CurrentFinding { ${FINDING} introduced: Boolean! }
+  type Replay { deployments: Int! policies: [Policy!]! totals: JSON! findings: [Finding!]! observed: [Sighting!]! }
+  type Finding { ${FINDING} ${EXPOSURE} from: Int! to: Int! actor: String! who: String blocks: [Int!]! }
+  "A failure that no deployment's state shows"
+  type Sighting { ${FINDING} ${EXPOSURE} cause: String! after: Int! }
+
+  type Drift {
+    status: String!
+    time: String
+    stale: Boolean!
+    checked: Int!
+    failure: String
+    findings: [DriftFinding!]!
+    unchecked: JSON!
+    muted: JSON!
+  }
+  type DriftFinding {
+    id: String!
+    address: String!
+    type: String!
+    kind: String!
+    severity: String
+    attributes: [AttributeChange!]!
+    firstSeen: String!
+    lastSeen: String!
+    ended: JSON
+  }
+  type DriftFindingPage { findings: [DriftFinding!]! next: String }
 
   type Lock { id: String! actor: String! who: String! operation: String! time: String! }
   type Point { deployment: Int! version: Int time: String instant: String }

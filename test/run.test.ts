@@ -125,6 +125,33 @@ describeWith(["tofu", "git"], "run", () => {
     expect(it.leftovers()).toEqual([]);
   });
 
+  test("the gate stops an apply, and writes its result for a pull request", async () => {
+    const small = `import { policy } from "statetape/policy";
+      export default policy({ name: "small", severity: "high", types: ["terraform_data"], check({ resource, fail }) {
+        if (resource.attributes.input?.size > 3) fail("it is too large");
+      } });`;
+    const own = await serve();
+    const it = project(own, "tofu", { files: { "main.tf": PROGRAM, "small.ts": small } });
+    const flags = ["--policy", "small.ts", "--markdown", "gate.md"];
+    expect(await it.run(["plan", "-var=size=4"], { flags })).toMatchObject({
+      status: 2,
+      stderr: expect.stringContaining("too large"),
+    });
+    expect(readFileSync(join(it.cwd, "gate.md"), "utf8")).toMatch(/Blocked.*too large/s);
+    expect((await it.run(APPLY, { flags: ["--policy", "misspelt.ts"] })).status).toBe(1);
+
+    expect((await statetape(["policy", "publish", "small.ts"], { cwd: it.cwd, env: it.env })).status).toBe(0);
+    expect((await it.run([...APPLY, "-var=size=4"])).status).toBe(2);
+    expect(existsSync(join(it.cwd, "terraform.tfstate"))).toBe(false);
+    expect((await it.run(APPLY)).status).toBe(0);
+    expect(await it.summary()).toEqual(["run failed", "run blocked", "run succeeded"]);
+    expect((await it.events("deployment.gated"))[0].data).toMatchObject({
+      status: "blocked",
+      findings: [{ policy: "small", address: "terraform_data.first", blocks: true }],
+    });
+    expect(it.leftovers()).toEqual([]);
+  });
+
   test("does not ask about a plan without changes, and records one that fails", async () => {
     const it = project(server, "tofu");
     await it.run(APPLY);

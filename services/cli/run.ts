@@ -4,6 +4,7 @@ import type { Claims } from "../../model/events.ts";
 import { Problem } from "../../model/problem.ts";
 import { checkStackName } from "../access/stack-name.ts";
 import { flushSpools } from "../record/run/flush.ts";
+import type { GateChoices } from "../record/run/gate.ts";
 import { Processes } from "../record/run/processes.ts";
 import { Spool } from "../record/run/spool.ts";
 import { loadTool } from "../record/run/tools.ts";
@@ -11,12 +12,14 @@ import { type RunResult, recordRun } from "../record/run/wrapper.ts";
 import type { Invocation } from "./invocation.ts";
 import { printable } from "./text.ts";
 
-export interface RunFlags {
+export interface RunFlags extends Pick<GateChoices, "set" | "unknown" | "block" | "markdown"> {
+  policy?: string[];
   claim?: string[];
 }
 
 export async function run(cli: Invocation, stack: string, command: string[], flags: RunFlags): Promise<void> {
-  const claims = readClaims(flags.claim ?? []);
+  const { claim = [], policy: policies, ...choices } = flags;
+  const claims = readClaims(claim);
   const createTool = await loadTool(command[0]!);
   const output = cli.options.json ? process.stderr : process.stdout;
   // A reader that goes away must not take the apply with it.
@@ -36,8 +39,13 @@ export async function run(cli: Invocation, stack: string, command: string[], fla
       interruption: processes.interruption,
       warn: (message) => cli.note(`statetape: ${message}`),
       async connect() {
-        const client = await cli.client();
-        return { client, gate: async () => ({ status: "passed", findings: [] }) };
+        const [client, { openGate }] = await Promise.all([cli.client(), import("../record/run/gate.ts")]);
+        const show = (lines: string[]): void =>
+          void process.stderr.write(`\nstatetape's gate:\n${lines.join("\n")}\n\n`);
+        return {
+          client,
+          gate: openGate(client, { ...choices, policies, stack, show, signal: processes.interruption }),
+        };
       },
     });
   } finally {

@@ -1,3 +1,4 @@
+import { Option } from "@commander-js/extra-typings";
 import { Problem } from "../../../model/problem.ts";
 import type { Invocation } from "../invocation.ts";
 import type { AddCommands } from "../program.ts";
@@ -33,6 +34,25 @@ export const addRecordCommands: AddCommands = (program, cli) => {
     .command("run <stack>")
     .description("plan, gate, approve and apply with tofu, terraform or pulumi, and record each step")
     .argument("<command...>", "after --, for example: tofu apply")
+    .option(
+      "--policy <policy>",
+      "a file, folder or name to gate with; may be repeated (default: the published policies)",
+      collect,
+    )
+    .option("--set <name=value>", "configure those policies; may be repeated", collect)
+    .addOption(
+      new Option("--unknown <what>", "what an unknown verdict does (default: warn)").choices([
+        "warn",
+        "block",
+      ] as const),
+    )
+    .addOption(
+      new Option("--block <which>", "which findings block (default: introduced)").choices([
+        "introduced",
+        "all",
+      ] as const),
+    )
+    .option("--markdown <file>", "write the gate's result there, for a pull request")
     .option("--claim <name=text>", "note something about the run; may be repeated", collect)
     .action(async (stack, command, flags) => (await import("../run.ts")).run(cli, stack, command, flags));
 

@@ -12,6 +12,7 @@ export interface Approval {
 
 export const gateSchema = z.object({
   status: z.enum(["passed", "unknown", "blocked"]),
+  policies: z.array(z.object({ name: z.string(), hash: z.string() })),
   /** Those that the plan introduces or that block it. */
   findings: z.array(z.object({ policy: z.string(), address: z.string(), verdict: z.string(), blocks: z.boolean() })),
 });

@@ -83,10 +83,11 @@ class OpenRun {
       case "plan":
         if (!this.#has(file)) this.#addPlan(file);
         break;
-      case "gate":
-        if (!run.gated)
-          draft.add({ type: "deployment.gated", ...at, data: { status: entry.status, findings: entry.findings } });
+      case "gate": {
+        const { kind: _, ...data } = entry;
+        if (!run.gated) draft.add({ type: "deployment.gated", ...at, data });
         break;
+      }
       case "approval": {
         const type = entry.approved ? "deployment.approved" : "deployment.declined";
         if (!run.decided)

@@ -5,10 +5,12 @@ import { Problem } from "../../../model/problem.ts";
 import type { StepEvent } from "../../../model/transcript.ts";
 import type { Client } from "../../api/client.ts";
 
+import type { GateResult } from "../../gate/schemas.ts";
 import { askApproval } from "./approval.ts";
 import { gatherClaims } from "./claims.ts";
 import type { EntryOf } from "./entry.ts";
 import { flushSpools } from "./flush.ts";
+import type { Gate } from "./gate.ts";
 import { deadline, encodeEntry, sendEntry, whyUnsent } from "./journal.ts";
 import { Outbox } from "./outbox.ts";
 import { statusOfSignal } from "./processes.ts";
@@ -18,12 +20,6 @@ import type { Ended, Planned, Tool } from "./tool.ts";
 const BLOCKED_STATUS = 2;
 const MAX_ERRORS = 20;
 const MAX_FINDINGS = 1000;
-
-export interface GateResult {
-  status: "passed" | "unknown" | "blocked";
-  findings: { policy: string; address: string; verdict: string; blocks: boolean; introduced: boolean }[];
-}
-export type Gate = (plan: Buffer) => Promise<GateResult>;
 
 export interface RunOptions {
   tool: Tool;
@@ -148,14 +144,13 @@ class Run {
   }
 
   async #passGate(outbox: Outbox, file: Buffer): Promise<End | undefined> {
-    // The gate reads the stack, so it has to find the plan there.
-    await outbox.sent();
     const verdict = await this.gate(file);
     this.#verdict = verdict;
     const findings = verdict.findings.filter(({ blocks, introduced }) => blocks || introduced).slice(0, MAX_FINDINGS);
     outbox.add({
       kind: "gate",
       status: verdict.status,
+      policies: verdict.policies.map(({ name, hash }) => ({ name, hash })),
       findings: findings.map(({ policy, address, verdict, blocks }) => ({ policy, address, verdict, blocks })),
     });
     if (verdict.status !== "blocked") return undefined;

@@ -5,6 +5,7 @@ import { auditArea } from "./audit/area.ts";
 import { clusterArea } from "./cluster/area.ts";
 import { driftArea } from "./drift/area.ts";
 import { engineArea } from "./engine/area.ts";
+import { gateArea } from "./gate/area.ts";
 import { historyArea } from "./history/area.ts";
 import type { Folds } from "./history/history.ts";
 import { policiesArea } from "./policies/area.ts";
@@ -18,6 +19,7 @@ export function allAreas(): Area[] {
     accessArea,
     recordArea,
     policiesArea,
+    gateArea,
     analyzersArea,
     providersArea,
     driftArea,

@@ -2,7 +2,7 @@ import { and, eq, gte, sql } from "drizzle-orm";
 import type { LoggedEvent } from "../../model/events.ts";
 import { Problem } from "../../model/problem.ts";
 import { SYSTEM } from "../log/commit.ts";
-import { type Database, placeholders, query, reading, writing } from "../log/database.ts";
+import { type Database, deriving, placeholders, query, reading, writing } from "../log/database.ts";
 import { Documents } from "../log/documents.ts";
 import { readSetting, writeSetting } from "../log/settings.ts";
 import { Store, type Stream } from "../log/store.ts";
@@ -158,7 +158,7 @@ export class History {
 
   /** Folds states for one slice of time. */
   #advance(name: string, follower: Follower, pacer: Pacer): void {
-    writing(this.db, () => {
+    deriving(this.db, () => {
       const stream = this.stack(name);
       const timeline = this.timeline(stream);
       // Another process may have restarted the revisions since this follower was chosen.

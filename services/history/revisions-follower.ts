@@ -102,6 +102,7 @@ function addRevisions(history: History, owner: Stream, { state, snapshot, change
     const reusable = before || !taken.has(known[index]);
     const identity = (reusable ? known[index] : undefined) ?? ++identities;
     const { offset, length } = after ? snapshot.entry(keyOf(after))! : { offset: 0, length: 0 };
+    if (after) history.snapshots.keepResource(state, after, length);
     const paths = isMaterial(change) ? changedPaths(change, redactor) : null;
     const slot = slotOf(db, stream, (after ?? before)!);
     insertRevision(db).run({ stream, position: state.position, identity, slot, action, offset, length, paths });

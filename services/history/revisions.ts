@@ -6,6 +6,7 @@ import type { Stream } from "../log/store.ts";
 import { readResource } from "../record/snapshot.ts";
 import type { History } from "./history.ts";
 import { revisions, slots } from "./tables.ts";
+import type { StateRow } from "./timeline.ts";
 
 export type RevisionRow = typeof revisions.$inferSelect;
 
@@ -73,7 +74,7 @@ export const slotsAt = query((db) =>
 /** The versions of one stack's resources. */
 export class Revisions {
   readonly #names = new Map<number, ResourceName>();
-  #open: { position: number; format: string; document: Document } | undefined;
+  #open: { state: StateRow; document?: Document } | undefined;
 
   constructor(
     private readonly history: History,
@@ -129,10 +130,12 @@ export class Revisions {
   resource(revision: RevisionRow): RawResource | undefined {
     const { position, offset, length } = revision;
     if (length === 0) return undefined;
-    if (this.#open?.position !== position) {
-      const state = this.history.timeline(this.stream).state(position)!;
-      this.#open = { position, format: state.format, document: this.history.documents.open(this.stream, state) };
-    }
-    return readResource(this.#open.format, this.#open.document.read(offset, length), this.name(revision));
+    const { history, stream } = this;
+    if (this.#open?.state.position !== position) this.#open = { state: history.timeline(stream).state(position)! };
+    const [open, name] = [this.#open, this.name(revision)];
+    const kept = history.snapshots.keptResource(open.state, name);
+    if (kept) return kept;
+    open.document ??= history.documents.open(stream, open.state);
+    return readResource(open.state.format, open.document.read(offset, length), name);
   }
 }

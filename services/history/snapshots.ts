@@ -1,10 +1,12 @@
 import { LRUCache } from "lru-cache";
 import type { DocumentRef } from "../../model/events.ts";
+import { keyOf, type RawResource, type ResourceName } from "../../model/resource.ts";
 import type { Documents } from "../log/documents.ts";
 import type { Stream } from "../log/store.ts";
 import { Snapshot } from "../record/snapshot.ts";
 
 const CACHE_BYTES = 96 * 1024 * 1024;
+const RESOURCE_BYTES = 8 * 1024 * 1024;
 
 /** Recently used states, by their digests. A digest names the same bytes whatever happens to the log. */
 export class Snapshots {
@@ -13,6 +15,8 @@ export class Snapshots {
     // A state larger than the cache is still kept, alone, so that its next write costs only what changed.
     sizeCalculation: ({ bytes }) => Math.min(CACHE_BYTES, bytes.length + 4096),
   });
+  /** What one follower has parsed, for the next. Each is named by its state's digest and its own key. */
+  readonly #resources = new LRUCache<string, RawResource>({ maxSize: RESOURCE_BYTES });
   readonly #latest = new Map<string, string>();
 
   constructor(private readonly documents: Documents) {}
@@ -33,6 +37,16 @@ export class Snapshots {
 
   clear(): void {
     this.#cache.clear();
+    this.#resources.clear();
+  }
+
+  /** The result is shared: do not change it. */
+  keptResource({ digest }: DocumentRef, name: ResourceName): RawResource | undefined {
+    return this.#resources.size === 0 ? undefined : this.#resources.get(digest + keyOf(name));
+  }
+
+  keepResource({ digest }: DocumentRef, resource: RawResource, size: number): void {
+    this.#resources.set(digest + keyOf(resource), resource, { size });
   }
 
   keep(stream: Stream, digest: string, snapshot: Snapshot): void {

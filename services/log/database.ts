@@ -48,6 +48,16 @@ export function writing<T>(db: Database, work: () => T): T {
   return transactions(db).immediate(work) as T;
 }
 
+/** Like `writing`, for rows that are derived again if a power cut loses them: it does not wait for the disk. */
+export function deriving(db: Database, work: () => void): void {
+  db.$client.exec("pragma synchronous = NORMAL");
+  try {
+    writing(db, work);
+  } finally {
+    db.$client.exec("pragma synchronous = FULL");
+  }
+}
+
 /** Runs `work` on one consistent view of the database. */
 export function reading<T>(db: Database, work: () => T): T {
   return transactions(db).deferred(work) as T;

@@ -1,3 +1,4 @@
+import { terraformType } from "../bridge/bridge.ts";
 import { canonicalJson } from "../json.ts";
 import type { Path, PathPattern } from "../path.ts";
 import { type Attributes, equal, isEmpty, isObject, member, type Value } from "../value.ts";
@@ -27,7 +28,7 @@ export class Comparer {
     type: string,
     private readonly sets: PathPattern[] = [],
   ) {
-    this.#isVolatile = volatilePaths(type);
+    this.#isVolatile = volatilePaths(terraformType(type));
   }
 
   differences(stored: Attributes, observed: Attributes): Difference[] {
@@ -100,13 +101,13 @@ export class Comparer {
       });
     };
 
-    const same = pairBy((item, index) => this.essence(item, [...path, index]));
-    const changed = pairBy(identifierOf);
-    if (!this.#isUnordered(path)) changed.push(...pairBy((_, index) => String(index)));
-    if (same.some(([from], index) => index > 0 && from < same[index - 1]![0])) {
+    const pairs = [...pairBy((item, index) => this.essence(item, [...path, index])), ...pairBy(identifierOf)];
+    pairs.sort(([, a], [, b]) => a - b);
+    if (pairs.some(([from], index) => index > 0 && from < pairs[index - 1]![0])) {
       this.#add(place, this.#isUnordered(path) ? equivalent("set-order") : REAL);
     }
-    for (const [from, to] of [...same, ...changed]) {
+    if (!this.#isUnordered(path)) pairs.push(...pairBy((_, index) => String(index)));
+    for (const [from, to] of pairs) {
       this.#value(stored[from], observed[to], { path: [...path, to], storedPath: [...storedPath, from] });
     }
     for (const from of removed) this.#found.push({ path: [...storedPath, from], item: "removed", ...REAL });

@@ -11,6 +11,8 @@ export interface Observation {
   /** Those that were read and may differ. Any other that is not `unchecked` was found as it is stored. */
   readings: Reading[];
   unchecked: Unchecked[];
+  /** `stored` may lack resources that the run was told to skip, with nothing to say so. */
+  mayOmit?: boolean | undefined;
   /** Why the look ended early. The readings still count, but the lack of one proves nothing. */
   failure?: string | undefined;
 }

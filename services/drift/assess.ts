@@ -1,6 +1,6 @@
 import type { Assessment } from "../../model/drift/assessment.ts";
 import { assessmentOf, type Compared, compare, withoutSuspects } from "../../model/drift/classify.ts";
-import type { Observation } from "../../model/drift/observation.ts";
+import { isCheckable, type Observation } from "../../model/drift/observation.ts";
 import type { Core } from "../core.ts";
 import type { StateRow } from "../history/timeline.ts";
 import { Pacer } from "../pacer.ts";
@@ -11,7 +11,7 @@ import { findParentUpdates } from "./lost-children.ts";
 
 /** Classifies every difference of an observation, whatever its source. */
 export async function assess(whole: Context): Promise<Assessment> {
-  const { observation, suspects } = withoutSuspects(whole.observation);
+  const { observation, suspects } = withoutSuspects(await withOmitted(whole));
   const context = { ...whole, observation };
   const compared: Compared[] = [];
   const pacer = new Pacer();
@@ -25,6 +25,25 @@ export async function assess(whole: Context): Promise<Assessment> {
   for (const differing of assessment.differing) differing.lostTo = updates.get(differing.address);
   assessment.differing.push(...suspects);
   return assessment;
+}
+
+/** What the state has and the observation leaves out was not looked at. */
+async function withOmitted({ core, stack, observation, state }: Context): Promise<Observation> {
+  if (!observation.mayOmit || observation.failure || !state) return observation;
+  const listed = new Set(observation.stored.map(({ address }) => address));
+  const omitted = await core.history.read(stack, (view) => {
+    const snapshot = view.snapshot(state);
+    const entries = [...snapshot.entries.values()].filter(({ name }) => isCheckable(name) && !listed.has(name.address));
+    return entries.map((entry) => snapshot.resource(entry));
+  });
+  return {
+    ...observation,
+    stored: [...observation.stored, ...omitted],
+    unchecked: [
+      ...observation.unchecked,
+      ...omitted.map(({ address }) => ({ address, reason: "the refresh did not cover it" })),
+    ],
+  };
 }
 
 /** The state that a file or a tool's run was made against, if the stack has any. */

@@ -30,7 +30,8 @@ export interface Check extends Pick<EventPayloads["drift.checked"]["data"], "sou
 /** Reads a plan's JSON, or the log of a Pulumi refresh. */
 export function readObservation(bytes: Uint8Array): Observed {
   const plan = readPlan(bytes);
-  return withSecrets(readPulumiObservation(bytes) ?? observationOfPlan(plan), plan.secrets);
+  const pulumi = readPulumiObservation(bytes);
+  return withSecrets(pulumi ? { ...pulumi, mayOmit: true } : observationOfPlan(plan), plan.secrets);
 }
 
 export function withSecrets(observation: Observation, marked: Value = null): Observed {

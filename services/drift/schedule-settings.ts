@@ -1,7 +1,9 @@
-import { validateDetailed } from "node-cron";
+import { createRequire } from "node:module";
 import { z } from "zod";
 
 export const cronPattern = z.string().superRefine((pattern, context) => {
+  // Every command loads this file, and few have a schedule to check.
+  const { validateDetailed }: typeof import("node-cron") = createRequire(import.meta.url)("node-cron");
   const { valid, errors } = validateDetailed(pattern);
   const [day = "*", , weekday = "*"] = pattern.trim().split(/\s+/).slice(-3);
   if (!valid) context.addIssue(`it is not a cron pattern: ${errors[0]?.message}`);

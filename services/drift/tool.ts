@@ -22,7 +22,7 @@ export async function observeWithTool(core: Core, settings: DriftSettings, signa
   const run = runner(core, settings, signal);
   if (tool !== "pulumi") return refreshOnly(run, tool!, args);
   const withArgs: Run = (program, own, env) => run(program, [...own, ...args], env);
-  return withSecrets(await observeWithPulumi({ stack: pulumiStack, run: withArgs }));
+  return withSecrets({ ...(await observeWithPulumi({ stack: pulumiStack, run: withArgs })), mayOmit: true });
 }
 
 async function refreshOnly(run: Run, tool: string, args: string[]): Promise<Observed> {

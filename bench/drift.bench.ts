@@ -8,7 +8,7 @@ import { deepStrictEqual } from "node:assert";
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Result } from "../services/drift/schemas.ts";
-import { createCells } from "../test/aws-cells.ts";
+import { createCells, type Moto } from "../test/aws-cells.ts";
 import { PLUGINS } from "../test/lab.ts";
 import { startMoto } from "../test/moto.ts";
 import {
@@ -28,7 +28,6 @@ const CELLS = Number(process.env.DRIFT_CELLS ?? 30);
 const FLEET = Math.min(20, CELLS);
 const SAMPLED = 3;
 
-type Moto = Awaited<ReturnType<typeof startMoto>>;
 type Cells = Awaited<ReturnType<typeof createCells>>;
 
 const first = (count: number): number[] => [...Array(count).keys()];
@@ -36,7 +35,7 @@ const essence = ({ findings }: Result): unknown =>
   findings.map(({ address, attributes }) => [address, attributes.map(({ after }) => after)]);
 
 const benchmark: Benchmark = async (report) => {
-  const moto = await startMoto();
+  const moto = (await startMoto()) as Moto;
   try {
     const cells = await createCells(moto, scratchFolder(), CELLS);
     await cells.meddle();

@@ -5,8 +5,21 @@ import { join } from "node:path";
 import { promisify } from "node:util";
 import { PLUGINS, toolEnv } from "./lab.ts";
 
+export interface Moto {
+  url: string;
+  env: NodeJS.ProcessEnv;
+  provider: object;
+  stop(): Promise<void>;
+}
+
+interface Block {
+  module: string;
+  type: string;
+  instances: { attributes: { id: string } }[];
+}
+
 const REQUIRED = { required_providers: { aws: { source: "registry.terraform.io/hashicorp/aws" } } };
-const expression = (text) => `\${${text}}`;
+const expression = (text: string) => `\${${text}}`;
 const NAME = `cell-${expression("var.name")}`;
 const TRUST = {
   Version: "2012-10-17",
@@ -34,7 +47,7 @@ const CELL = {
 };
 
 /** Applies `count` cells from an empty folder. */
-export async function createCells(moto, folder, count) {
+export async function createCells(moto: Moto, folder: string, count: number) {
   const root = {
     terraform: REQUIRED,
     provider: { aws: moto.provider },
@@ -45,18 +58,19 @@ export async function createCells(moto, folder, count) {
   writeFileSync(join(folder, "cell/main.tf.json"), JSON.stringify(CELL));
   writeFileSync(join(folder, "main.tf.json"), JSON.stringify(root));
   const options = { cwd: folder, env: { ...toolEnv, ...moto.env }, maxBuffer: 2 ** 28 };
-  const tofu = async (...args) => (await promisify(execFile)("tofu", args, options)).stdout;
-  const only = (cells) => `-var=cells=${JSON.stringify(cells.map(String))}`;
+  const tofu = async (...args: string[]) => (await promisify(execFile)("tofu", args, options)).stdout;
+  const only = (cells: number[]) => `-var=cells=${JSON.stringify(cells.map(String))}`;
   await tofu("init", `-plugin-dir=${PLUGINS}`);
   await tofu("apply", "-auto-approve", "-parallelism=30", only([...Array(count).keys()]));
   const whole = JSON.parse(readFileSync(join(folder, "terraform.tfstate"), "utf8"));
-  const resourcesOf = (cell) => whole.resources.filter(({ module }) => module === `module.cell["${cell}"]`);
-  const idOf = (type) => resourcesOf(0).find((resource) => resource.type === type).instances[0].attributes.id;
+  const resourcesOf = (cell: number): Block[] =>
+    whole.resources.filter(({ module }: Block) => module === `module.cell["${cell}"]`);
+  const idOf = (type: string) => resourcesOf(0).find((resource) => resource.type === type)!.instances[0]!.attributes.id;
 
   return {
     tofu,
     /** A state with only these cells, and the arguments with which tofu takes it for the whole stack. */
-    stack(cells) {
+    stack(cells: number[]) {
       const file = join(folder, `${cells[0]}-${cells.length}.tfstate`);
       writeFileSync(file, JSON.stringify({ ...whole, resources: cells.flatMap(resourcesOf) }));
       return { file, args: [`-state=${file}`, only(cells)] };
@@ -75,7 +89,7 @@ export async function createCells(moto, folder, count) {
   };
 }
 
-async function ec2(moto, parameters) {
+async function ec2(moto: Moto, parameters: Record<string, string>) {
   // The emulator checks no signature, but reads the service and region from it.
   const authorization =
     "AWS4-HMAC-SHA256 Credential=test/20260101/us-east-1/ec2/aws4_request, SignedHeaders=host, Signature=0";

@@ -47,6 +47,8 @@ class Judge {
   readonly #attribute: Path;
   readonly #live: Child<Relative>[];
   readonly #removed: Child<Relative>[];
+  readonly #storedItems: Child[];
+  readonly #observedItems: Child[];
 
   constructor(
     private readonly row: Ownership,
@@ -57,6 +59,8 @@ class Judge {
     this.#attribute = parsePath(row.attribute);
     this.#live = standaloneChildren(observed, row, family.live);
     this.#removed = standaloneChildren(stored, row, family.removed);
+    this.#storedItems = inlineChildren(stored, row);
+    this.#observedItems = inlineChildren(observed, row);
   }
 
   rule(paths: { stored: Path | undefined; observed: Path | undefined }): Ruling | undefined {
@@ -80,24 +84,24 @@ class Judge {
 
   /** One entry can stand for several children, and clouds regroup them, so each is looked for in the whole list. */
   #items(before: Child[], after: Child[], paths: { stored: unknown; observed: unknown }): Ruling | undefined {
-    const comparer = new Comparer(this.stored.type);
-    const essence = ({ item }: Child): string => comparer.essence(item, [...this.#attribute, 0]);
-    const [storedItems, observedItems] = [this.stored, this.observed].map((side) => inlineChildren(side, this.row));
-    const lacking = (items: Child[], others: Child[]): Child[] =>
-      items.filter((item) => !others.some((other) => other.key === item.key && essence(other) === essence(item)));
-    const withKey = <C extends Child<Relative>>(children: C[], { key }: Child): C[] =>
-      children.filter((child) => child.key === key);
-
-    const come = lacking(after, storedItems!).map((item) => withKey(this.#live, item));
-    const gone = lacking(before, observedItems!).map((item) =>
-      withKey(withKey(observedItems!, item).length > 0 ? this.#live : this.#removed, item),
-    );
+    const come = after
+      .filter((item) => !this.#isAmong(item, this.#storedItems))
+      .map(({ key }) => withKey(this.#live, key));
+    const gone = before
+      .filter((item) => !this.#isAmong(item, this.#observedItems))
+      .map(({ key }) => withKey(withKey(this.#observedItems, key).length > 0 ? this.#live : this.#removed, key));
     if ([...come, ...gone].some((children) => children.length === 0)) return undefined;
     const isWholeEntry = !paths.stored || !paths.observed;
     if (come.length + gone.length > 0) return explained(come.flat(), gone.flat());
     return isWholeEntry && before.length + after.length > 0
       ? { class: "equivalent", rule: "regrouped-items" }
       : undefined;
+  }
+
+  #isAmong({ key, item }: Child, others: Child[]): boolean {
+    const comparer = new Comparer(this.stored.type);
+    const essence = (value: Value): string => comparer.essence(value, [...this.#attribute, 0]);
+    return withKey(others, key).some((other) => essence(other.item) === essence(item));
   }
 
   /** The children in the entry that a path leads into, or in the whole attribute if it leads no further. */
@@ -112,6 +116,10 @@ class Judge {
     );
     return inlineChildren({ attributes: alone as Attributes }, this.row);
   }
+}
+
+function withKey<C extends Child>(children: C[], key: string): C[] {
+  return children.filter((child) => child.key === key);
 }
 
 function explained(live: Child<Relative>[], removed: Child<Relative>[]): Ruling | undefined {

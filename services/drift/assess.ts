@@ -8,6 +8,7 @@ import type { Context } from "./context.ts";
 import { explainByChildren } from "./explain-children.ts";
 import { locate } from "./locate.ts";
 import { findParentUpdates } from "./lost-children.ts";
+import { addViolations } from "./violations.ts";
 
 /** Classifies every difference of an observation, whatever its source. */
 export async function assess(whole: Context): Promise<Assessment> {
@@ -23,6 +24,7 @@ export async function assess(whole: Context): Promise<Assessment> {
   const assessment = assessmentOf(observation, compared);
   const updates = await findParentUpdates(context);
   for (const differing of assessment.differing) differing.lostTo = updates.get(differing.address);
+  await addViolations(context, assessment);
   assessment.differing.push(...suspects);
   return assessment;
 }

@@ -3,6 +3,8 @@ import { join } from "node:path";
 import { beforeAll, describe, expect, test } from "vitest";
 import { exampleFolder, openApp } from "../../test/harness.ts";
 
+import { driftOf, refreshOf } from "../../test/refresh.ts";
+
 const folder = exampleFolder();
 const name = (number) => String(number).padStart(2, "0");
 const states = (from, to) =>
@@ -25,8 +27,7 @@ beforeAll(async () => {
   await app.import("states", ...states(1, 15));
 });
 
-const record = (stack, file) =>
-  app.client.call("POST /stacks/{stack}/drift/record", { params: { stack }, bytes: readFileSync(join(folder, file)) });
+const record = (stack, file) => driftOf(app, stack).record(readFileSync(join(folder, file), "utf8"));
 const pathsOf = ({ findings }) =>
   Object.fromEntries(findings.map((each) => [each.address, each.attributes.map(({ path }) => path)]));
 
@@ -71,6 +72,40 @@ test("a real and a false change share a list, and the false one stays inspectabl
   });
 });
 
+describe("drift that breaks a published policy", () => {
+  let strict;
+  beforeAll(async () => {
+    strict = await openApp();
+    const policies = [{ name: "aws/no-open-ssh" }, { name: "aws/no-instance-in-public-subnet" }];
+    await strict.client.call("POST /policies", { body: { policies } });
+  });
+  const read = (file) => JSON.parse(readFileSync(join(folder, file), "utf8"));
+
+  test("takes its severity, and other drift takes none", async () => {
+    const { severity, findings } = await driftOf(strict, "ssh").record(read("13/refresh-only-before.json"));
+    expect(findings).toMatchObject([{ severity, violations: [{ policy: "aws/no-open-ssh", severity }] }]);
+    // SSH was open here too, but a deployment had opened it.
+    expect((await driftOf(strict, "tag").record(read("04/refresh-only-before.json"))).findings).toMatchObject([
+      { violations: [] },
+    ]);
+  });
+
+  test("at another address is laid on the finding that caused it", async () => {
+    const stored = {
+      "aws_instance.a": { id: "i-1", subnet_id: "subnet-1" },
+      "aws_subnet.a": { id: "subnet-1", vpc_id: "vpc-1" },
+      "aws_route_table_association.a": { id: "a-1", subnet_id: "subnet-1", route_table_id: "rtb-1" },
+      "aws_route_table.a": { id: "rtb-1", vpc_id: "vpc-1", route: [] },
+    };
+    const route = [{ cidr_block: "0.0.0.0/0", gateway_id: "igw-1" }];
+    const file = refreshOf(stored, { "aws_route_table.a": { route }, "aws_subnet.a": { tags: { a: "b" } } });
+    expect((await driftOf(strict, "route").record(file)).findings).toMatchObject([
+      { address: "aws_route_table.a", violations: [{ address: "aws_instance.a" }] },
+      { address: "aws_subnet.a", violations: [] },
+    ]);
+  });
+});
+
 describe("the imported plans", () => {
   const ENDINGS = [
     ['aws_instance.app["a"]', 3, "reverted", 4],
@@ -79,8 +114,7 @@ describe("the imported plans", () => {
     ["aws_security_group.app", 13, "absorbed", 14],
     ["aws_vpc_security_group_ingress_rule.db_metrics", 13, "reverted", 14],
   ];
-  const findingsOf = async (stack) =>
-    (await app.client.all("GET /stacks/{stack}/drift/findings", "findings", { params: { stack } })).findings.reverse();
+  const findingsOf = (stack) => driftOf(app, stack).findings();
   const endings = (findings) =>
     findings.map(({ address, deployment, ended }) => [address, deployment, ended?.how, ended?.deployment]);
 
@@ -102,10 +136,8 @@ describe("the imported plans", () => {
     const findings = await findingsOf("attached");
     expect(endings(findings)).toEqual(ENDINGS);
     await app.core.history.rebuild();
-    await app.client.call("POST /stacks/{stack}/drift/rules", {
-      params: { stack: "attached" },
-      body: { type: "none", reason: "none" },
-    });
+    // Any new event makes the findings be worked out again.
+    await driftOf(app, "attached").ignore({ type: "none", reason: "none" });
     expect(await findingsOf("attached")).toEqual(findings);
   });
 });

@@ -2,7 +2,6 @@ import { isCheckable } from "../../model/drift/observation.ts";
 import { Problem } from "../../model/problem.ts";
 import type { Core } from "../core.ts";
 import type { StateRow } from "../history/timeline.ts";
-import { stateBehind } from "./assess.ts";
 import type { Observed } from "./record.ts";
 import type { DriftSettings } from "./settings.ts";
 
@@ -16,7 +15,8 @@ export function observe(core: Core, stack: string, settings: DriftSettings, sign
 async function throughTool(core: Core, stack: string, settings: DriftSettings, signal: AbortSignal): Promise<Placed> {
   const { observeWithTool } = await import("./tool.ts");
   const { observation, secrets } = await observeWithTool(core, settings, signal);
-  const state = await stateBehind(core, stack, observation);
+  const stream = core.history.store.stream(stack);
+  const state = stream && core.history.timeline(stream).readableState();
   if (state?.resources && !observation.failure && !observation.stored.some(isCheckable)) {
     throw new Problem("invalid", `${settings.tool} found an empty state in drift.dir; check its backend and workspace`);
   }

@@ -8,8 +8,10 @@ import type { Core } from "../core.ts";
 import { reportSecrets } from "../history/secrets.ts";
 import type { StateRow } from "../history/timeline.ts";
 import type { Draft } from "../log/draft.ts";
-import { readPlan } from "../record/files.ts";
+import { parseDocument, readPlanDocument } from "../record/files.ts";
+import { isEventLog } from "../record/pulumi/event-log.ts";
 import { readPulumiObservation } from "../record/pulumi/observer.ts";
+import { isPreview } from "../record/pulumi/preview.ts";
 import { assess, stateBehind } from "./assess.ts";
 import { attachAssessment } from "./assessments.ts";
 import { adoptConfiguredRules } from "./decisions.ts";
@@ -29,9 +31,10 @@ export interface Check extends Pick<EventPayloads["drift.checked"]["data"], "sou
 
 /** Reads a plan's JSON, or the log of a Pulumi refresh. */
 export function readObservation(bytes: Uint8Array): Observed {
-  const plan = readPlan(bytes);
-  const pulumi = readPulumiObservation(bytes);
-  return withSecrets(pulumi ? { ...pulumi, mayOmit: true } : observationOfPlan(plan), plan.secrets);
+  const document = isEventLog(bytes) ? undefined : parseDocument(bytes);
+  if (!document || isPreview(document)) return withSecrets({ ...readPulumiObservation(bytes)!, mayOmit: true });
+  const plan = readPlanDocument(document);
+  return withSecrets(observationOfPlan(plan), plan.secrets);
 }
 
 export function withSecrets(observation: Observation, marked: Value = null): Observed {

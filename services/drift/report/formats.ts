@@ -1,6 +1,6 @@
 import { stringifyJson } from "../../../model/json.ts";
-import { printable } from "../../cli/text.ts";
 import { formatCsv } from "../../csv.ts";
+import { markdownTable, markdownText } from "../../markdown.ts";
 import type { Report, ReportFormat } from "../schemas.ts";
 import { reportAsHtml } from "./html.ts";
 import { headingOf, linesOf, remarkOf, sectionsOf, stackTable, storyOf, titleOf } from "./wording.ts";
@@ -13,19 +13,16 @@ export const RENDERERS: Record<ReportFormat, { type: string; render(report: Repo
 };
 
 function reportAsMarkdown(report: Report): string {
-  const text = (plain: string): string => printable(plain).replace(/[\\`*[\]<>|&~#@]|\b_|_\b/g, "\\$&");
-  const [header, ...rows] = stackTable(report);
-  const table = [header!, header!.map(() => "---"), ...rows].map((row) => `| ${row.map(text).join(" | ")} |`);
   const sections = sectionsOf(report).flatMap(([title, findings]) => [
     `## ${title}`,
     ...findings.flatMap((finding) => [
-      `### ${text(`${finding.stack} · ${titleOf(finding)}`)}`,
+      `### ${markdownText(`${finding.stack} · ${titleOf(finding)}`)}`,
       linesOf(finding)
-        .map((line) => `- ${text(line)}`)
+        .map((line) => `- ${markdownText(line)}`)
         .join("\n"),
     ]),
   ]);
-  return `${[`# ${text(headingOf(report))}`, table.join("\n"), ...sections].join("\n\n")}\n`;
+  return `${[`# ${markdownText(headingOf(report))}`, markdownTable(stackTable(report)), ...sections].join("\n\n")}\n`;
 }
 
 /** One row for each differing attribute, and one for each stack whose status is unknown. */

@@ -32,10 +32,11 @@ export function storyOf(finding: FindingView): string[] {
   ].flat();
 }
 
-export function outcomeOf({ ended }: FindingView): string {
+export function outcomeOf({ kind, ended }: FindingView): string {
   if (!ended) return "open";
   const { how, deployment, actor, reason } = ended;
   if (reason !== undefined) return `${how} by ${actor}: ${reason}`;
+  if (kind === "suspect") return "no longer seen";
   if (deployment === undefined) return "reverted outside any deployment";
   return `${how === "absorbed" ? "absorbed into the state" : how} by deployment ${deployment} (${actor})`;
 }

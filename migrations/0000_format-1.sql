@@ -103,6 +103,20 @@ CREATE TABLE `drift_writes` (
 	PRIMARY KEY(`stream`, `address`, `deployment`, `ran`)
 ) WITHOUT ROWID;
 --> statement-breakpoint
+CREATE TABLE `engine_doubts` (
+	`stream` integer NOT NULL,
+	`address` text NOT NULL,
+	`deposed` text NOT NULL,
+	`action` text NOT NULL,
+	`deployment` text NOT NULL,
+	PRIMARY KEY(`stream`, `address`, `deposed`)
+) WITHOUT ROWID;
+--> statement-breakpoint
+CREATE TABLE `engine_reconciliations` (
+	`stream` integer PRIMARY KEY NOT NULL,
+	`tick` integer NOT NULL
+);
+--> statement-breakpoint
 CREATE TABLE `attachments` (
 	`stream` integer NOT NULL,
 	`version` integer NOT NULL,

@@ -118,7 +118,7 @@ const SCALARS: Record<keyof typeof SCALAR_NAMES, (input: Value) => Value | undef
   },
 };
 
-function inferType(value: Value): Type {
+export function inferType(value: Value): Type {
   if (Array.isArray(value)) return ["tuple", value.map(inferType)];
   if (isObject(value)) return ["object", Object.fromEntries(Object.entries(value).map(([k, v]) => [k, inferType(v)]))];
   if (typeof value === "number" || value instanceof BigNumber) return "number";

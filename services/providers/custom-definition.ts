@@ -5,8 +5,9 @@ export interface CustomField {
   /** `"string"`, `"number"`, `"bool"`, `["list" | "set" | "map", T]` or `["object", {name: T}]`. */
   type: Type;
   required?: boolean;
-  /** The provider sets it when the resource is created, and a program cannot. */
+  /** The provider sets it. A program can too only if it is also `optional`. */
   computed?: boolean;
+  optional?: boolean;
   sensitive?: boolean;
   /** A change to it replaces the resource. */
   replaces?: boolean;
@@ -45,9 +46,11 @@ export type ValuesOf<Fields extends CustomFields> = {
 export type InputsOf<Fields extends CustomFields> = {
   [Name in keyof Fields as Fields[Name] extends { required: true } ? Name : never]: ValueOf<Fields[Name]["type"]>;
 } & {
-  [Name in keyof Fields as Fields[Name] extends { required: true } | { computed: true } ? never : Name]?: ValueOf<
-    Fields[Name]["type"]
-  >;
+  [Name in keyof Fields as Fields[Name] extends { optional: true }
+    ? Name
+    : Fields[Name] extends { required: true } | { computed: true }
+      ? never
+      : Name]?: ValueOf<Fields[Name]["type"]>;
 };
 
 type Stored<Fields extends CustomFields> = ValuesOf<Fields> & { id: string };

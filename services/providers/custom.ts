@@ -101,8 +101,9 @@ export class Custom implements Provider {
     const { schema: fields, update } = this.#resource(type);
     const schema = this.#schema(type);
     const wanted = withDefaults(fields, config);
-    const attributes = mapFields(schema, ({ computed }, name) =>
-      computed ? (prior ? prior.attributes[name]! : UNKNOWN) : wanted[name]!,
+    const attributes = mapFields(
+      schema,
+      ({ computed }, name) => wanted[name] ?? (computed ? (prior ? prior.attributes[name]! : UNKNOWN) : null),
     );
     const replacing = [...schema.fields.keys()].filter((name) => !update || name === "id" || fields[name]?.replaces);
     return { attributes, replaces: replacing.map((name) => [name]) };
@@ -176,8 +177,11 @@ function describeThrown(error: unknown): Problem {
 
 function schemaFrom(fields: CustomFields): Schema {
   const list = Object.entries(fields).map(
-    ([name, { type, required, computed, sensitive, description }]): [string, Field] => {
-      return [name, { type, required, computed, sensitive, description, optional: !required && !computed }];
+    ([name, { type, required, optional, computed, sensitive, description }]): [string, Field] => {
+      return [
+        name,
+        { type, required, computed, sensitive, description, optional: optional ?? (!required && !computed) },
+      ];
     },
   );
   return { version: 0, ...blockOf(list) };

@@ -59,7 +59,7 @@ export function launcherFor(host: Host, { source, version, settings }: ProviderS
 }
 
 /** With no settings it is left unconfigured, and is good only for its schemas. */
-export async function startPlugin(host: Host, binary: Binary, settings?: Attributes): Promise<Provider> {
+export async function startPlugin(host: Host, binary: Binary, settings?: Attributes): Promise<Plugin> {
   const process = startProcess(binary, host.env);
   let plugin: Plugin | undefined;
   try {

@@ -36,12 +36,12 @@ export async function loadModule(file: string): Promise<unknown> {
   }
 }
 
-/** What a user's code threw, and where in their own files. */
-export function thrownBy(subject: string, error: unknown): Problem {
+/** What a user's code threw, and where in their own files. `instead` replaces its message. */
+export function thrownBy(subject: string, error: unknown, instead?: string): Problem {
   const frames =
     error instanceof Error ? [...(error.stack ?? "").matchAll(/^ {4}at (?:.* \()?(.+?):(\d+):\d+\)?$/gm)] : [];
   const [, file, line] = frames.find(([, path]) => path!.startsWith("/") && !isOurs(path!)) ?? [];
-  const message = error instanceof Error ? error.message : String(error);
+  const message = instead ?? (error instanceof Error ? error.message : String(error));
   return new Problem("invalid", `${file ? `${file}, line ${line}` : subject}: ${message}`);
 }
 

@@ -15,7 +15,7 @@ import { NoAnswer, type Provider, ProviderError, type ResourceMode, schemaOf } f
 import { InstanceReader } from "./read-instance.ts";
 import { type Schema, sensitivePaths, sensitivePatterns, setPatterns } from "./schema.ts";
 import { withoutValues } from "./scrub.ts";
-import { configuredSpec } from "./specs.ts";
+import { type SpecFinder, specFinder } from "./specs.ts";
 
 /** `stored` is upgraded to the provider's schema if it was read. A reason holds no attribute value. */
 export type Reading = { stored: RawResource } & (
@@ -72,18 +72,20 @@ class StackReader {
   readonly readings = new Map<Entry, Reading>();
   readonly recogniser = new Recogniser();
   readonly #shared: ReturnType<typeof sharedBy>;
+  readonly #findSpec: SpecFinder;
 
   constructor(
-    private readonly core: Core,
+    core: Core,
     private readonly request: StackRead,
     private readonly redactor: Redactor,
   ) {
     this.#shared = core.use(sharedBy);
+    this.#findSpec = specFinder(core, request.stack, request.providers ?? {});
   }
 
   /** Reads the resources of one provider configuration. */
   async readGroup(provider: string, entries: Entry[]): Promise<void> {
-    const { snapshot, stack, providers = {} } = this.request;
+    const { snapshot } = this.request;
     const managed = entries.filter(({ name }) => name.mode === "managed");
     const queue = managed.filter(({ name }) => !BUILT_IN.has(name.type)).reverse();
     for (const entry of managed.filter(({ name }) => BUILT_IN.has(name.type)))
@@ -93,7 +95,7 @@ class StackReader {
       if (queue.length === 0) return;
       if (!snapshot.format.name.startsWith("terraform-"))
         throw new Problem("invalid", "only Terraform providers can be called directly; set drift.tool");
-      spec = await configuredSpec(this.core, stack, provider, providers);
+      spec = await this.#findSpec(provider);
       const launcher = launcherFor(this.#shared.host, spec);
       for (let starts = 0; queue.length > 0; starts++) {
         if (starts === MAX_STARTS) throw new NoAnswer("the provider keeps exiting");

@@ -1,31 +1,37 @@
 import { Problem } from "../../model/problem.ts";
 import type { Attributes } from "../../model/value.ts";
 import type { Core } from "../core.ts";
+import { providersOfProgram } from "../engine/stack-program.ts";
 import { hostSettings, type ProviderSettings, versionSettings } from "./area.ts";
 import { nameOf, spellingsOf } from "./binaries.ts";
 import { type CustomProvider, customSource } from "./custom-definition.ts";
 import type { ProviderSpec } from "./host.ts";
 
-/** What the configuration says about a provider, as a state names it: `SOURCE` or `SOURCE#ALIAS`. */
-export async function configuredSpec(
-  core: Core,
-  stack: string,
-  provider: string,
-  all: ProviderSettings,
-): Promise<ProviderSpec> {
-  const [source, alias] = provider.split("#") as [string, string?];
-  const settings = entryFor(all, source, alias);
-  if (settings === undefined) {
-    const key = [nameOf(source), alias ?? []].flat().join(".");
-    throw new Problem("invalid", `there are no settings for the provider ${key}; add "${key}" under drift.providers`);
-  }
-  const version = entryFor(core.config.stack(stack, versionSettings).providerVersions ?? {}, source);
-  const isCustom = source === customSource({ name: nameOf(source) });
-  return {
-    source: isCustom ? await findCustom(core, nameOf(source)) : source,
-    version,
-    settings: (settings ?? {}) as Attributes,
+/** Finds a provider by the name that a state gives it: `SOURCE` or `SOURCE#ALIAS`. */
+export type SpecFinder = (provider: string) => Promise<ProviderSpec>;
+
+/** Settings in the configuration come before those of the stack's program. */
+export function specFinder(core: Core, stack: string, all: ProviderSettings): SpecFinder {
+  let declared: ReturnType<typeof providersOfProgram> | undefined;
+  return async (provider) => {
+    const [source, alias] = provider.split("#") as [string, string?];
+    const settings = entryFor(all, source, alias);
+    if (settings === undefined) {
+      declared ??= providersOfProgram(core, stack);
+      return (await declared)?.spec(provider) ?? refuseUnset([nameOf(source), alias ?? []].flat().join("."));
+    }
+    const version = entryFor(core.config.stack(stack, versionSettings).providerVersions ?? {}, source);
+    const isCustom = source === customSource({ name: nameOf(source) });
+    return {
+      source: isCustom ? await findCustom(core, nameOf(source)) : source,
+      version,
+      settings: (settings ?? {}) as Attributes,
+    };
   };
+}
+
+function refuseUnset(key: string): never {
+  throw new Problem("invalid", `there are no settings for the provider ${key}; add "${key}" under drift.providers`);
 }
 
 /** The entry that names most of the source wins. */

@@ -1,0 +1,154 @@
+import { writeFile } from "node:fs/promises";
+import { dirname, resolve } from "node:path";
+import { Problem } from "../../model/problem.ts";
+import { checkStackName } from "../access/stack-name.ts";
+import { allAreas } from "../areas.ts";
+import { EXIT_FINDINGS, type Invocation } from "../cli/invocation.ts";
+import { Config } from "../config.ts";
+import { findBinary } from "../providers/binaries.ts";
+import { type Host, hostOf, startPlugin } from "../providers/host.ts";
+import { askApproval } from "../record/run/approval.ts";
+import { gatherClaims } from "../record/run/claims.ts";
+import type { Operation } from "./change.ts";
+import { loadProgram } from "./program/load.ts";
+import { type Proposal, type RunObserver, type RunResult, runEngine } from "./run.ts";
+import { showProgress, showProposal, showResult } from "./text.ts";
+
+export interface EngineOptions {
+  yes?: boolean;
+  refresh?: boolean;
+  settle?: string[];
+  acceptMissing?: boolean;
+  pluginDir?: string[];
+}
+
+const EXIT_STATUS: Record<RunResult["status"], number> = {
+  previewed: 0,
+  unchanged: 0,
+  succeeded: 0,
+  blocked: EXIT_FINDINGS,
+  declined: 1,
+  refused: 1,
+  failed: 1,
+  interrupted: 1,
+};
+
+export async function runCommand(
+  cli: Invocation,
+  operation: Operation,
+  target: { stack: string; file: string },
+  options: EngineOptions,
+): Promise<void> {
+  const stack = checkStackName(target.stack);
+  // Whatever a program prints must stay out of the result.
+  globalThis.console = new console.Console(process.stderr);
+  const [host, program] = await Promise.all([localHost(cli, options), loadProgram(target.file)]);
+  const { signal, release } = catchInterrupts(cli);
+  const terminal = new Terminal(cli, operation, signal);
+  const claims = gatherClaims(dirname(resolve(target.file))).then((found) => ({ ...found, tool: "statetape" }));
+  try {
+    const { yes: automatic = false, ...rest } = options;
+    const result = await runEngine({
+      ...rest,
+      operation,
+      stack,
+      program,
+      host,
+      client: cli.client(),
+      claims,
+      automatic,
+      signal,
+      observer: terminal,
+    });
+    const { hasWork: _, ...shown } = { ...result, outputs: await outputsAfter(cli, stack, operation, result) };
+    cli.print(shown, () => showResult({ ...result, ...shown }, terminal.gate));
+    for (const error of result.errors) cli.note(`error: ${error}`);
+    process.exitCode = EXIT_STATUS[result.status];
+  } finally {
+    cli.progress();
+    release();
+  }
+}
+
+export async function writeTypes(
+  cli: Invocation,
+  source: string,
+  options: { types: string[]; out?: string; providerVersion?: string; pluginDir?: string[] },
+): Promise<void> {
+  const [host, { generateTypes }] = await Promise.all([localHost(cli, options), import("./type-generator.ts")]);
+  const binary = findBinary(host.pluginDirs, source, options.providerVersion);
+  const plugin = await startPlugin(host, binary);
+  await plugin.close();
+  const { name, text } = generateTypes(binary, plugin.schemas, options.types);
+  const file = options.out ?? `${binary.name}.d.ts`;
+  await writeFile(file, text);
+  cli.print(
+    { file, name, version: binary.version },
+    () => `Wrote ${file}. Use it with: provider<${name}>("${source}", …)`,
+  );
+}
+
+/** Programs and providers run here even with `--server`, so this machine's configuration names the plugins. */
+async function localHost(cli: Invocation, { pluginDir = [] }: { pluginDir?: string[] }): Promise<Host> {
+  const host = hostOf(
+    await Config.load(cli.options.config || undefined, allAreas()),
+    resolve(cli.options.data),
+    process.env,
+  );
+  return { ...host, pluginDirs: [...pluginDir.map((folder) => resolve(folder)), ...host.pluginDirs] };
+}
+
+async function outputsAfter(
+  cli: Invocation,
+  stack: string,
+  operation: Operation,
+  { status }: RunResult,
+): Promise<Record<string, unknown> | undefined> {
+  if (operation !== "up" || status !== "succeeded") return undefined;
+  return (await (await cli.client()).call("GET /stacks/{stack}/state", { params: { stack }, query: { limit: 1 } }))
+    .outputs;
+}
+
+/** The first signal lets the steps under way finish. A second one ends the process. */
+function catchInterrupts(cli: Invocation): { signal: AbortSignal; release(): void } {
+  const interruption = new AbortController();
+  const release = (): void => void process.off("SIGINT", interrupt).off("SIGTERM", interrupt);
+  const interrupt = (): void => {
+    release();
+    cli.note("Stopping after the steps under way. Interrupt again to stop at once, leaving them in doubt.");
+    interruption.abort(new Problem("unavailable", "interrupted; nothing was changed"));
+  };
+  process.on("SIGINT", interrupt).on("SIGTERM", interrupt);
+  return { signal: interruption.signal, release };
+}
+
+class Terminal implements RunObserver {
+  gate: Proposal["gate"];
+  #proposal = "";
+
+  constructor(
+    private readonly cli: Invocation,
+    private readonly operation: Operation,
+    private readonly signal: AbortSignal,
+  ) {}
+
+  onProgress(done: number, total: number): void {
+    this.cli.progress(`Looked at ${done} of ${total}`);
+  }
+
+  onProposal(proposal: Proposal): void {
+    this.gate = proposal.gate;
+    this.#proposal = `${showProposal(proposal, this.operation).join("\n")}\n`;
+    this.cli.progress();
+    if (!this.cli.options.json) this.cli.write(this.#proposal);
+  }
+
+  onStep(step: Parameters<RunObserver["onStep"]>[0]): void {
+    this.cli.note(showProgress(step));
+  }
+
+  confirm(): Promise<boolean> {
+    if (this.cli.options.json) process.stderr.write(this.#proposal);
+    return askApproval(this.operation === "refresh" ? "Write this to the state?" : "Take these steps?", this.signal);
+  }
+}

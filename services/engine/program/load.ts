@@ -1,0 +1,40 @@
+import { readFile } from "node:fs/promises";
+import { dirname, extname, resolve } from "node:path";
+import { parseJson } from "../../../model/json.ts";
+import { about, Problem } from "../../../model/problem.ts";
+import { loadModule } from "../../providers/load-module.ts";
+import { parseYaml } from "../../yaml.ts";
+import { programOf } from "./document.ts";
+import type { Program } from "./program.ts";
+
+const GENERATORS: Record<string, string> = { ".jsonnet": "jsonnet FILE", ".cue": "cue export FILE" };
+
+/** A TypeScript or JavaScript module, or a document in JSON or YAML. */
+export async function loadProgram(file: string): Promise<Program> {
+  const extension = extname(file).toLowerCase();
+  const bytes = await readFile(file).catch(({ code }: NodeJS.ErrnoException) => {
+    throw new Problem(
+      "invalid",
+      `cannot read the program ${file}: ${code === "ENOENT" ? "there is no such file" : code}`,
+    );
+  });
+  if (Object.hasOwn(GENERATORS, extension))
+    throw new Problem("invalid", `${file} has to be turned into JSON first: ${GENERATORS[extension]} > stack.json`);
+  if (!/^\.[cm]?[jt]s$/.test(extension))
+    return programOf(await parseDocument(bytes, file), file, dirname(resolve(file)));
+  const program = await loadModule(resolve(file));
+  if (typeof program !== "function") throw new Problem("invalid", `${file} must have \`export default program(…)\``);
+  return program as Program;
+}
+
+async function parseDocument(bytes: Buffer, file: string): Promise<unknown> {
+  // PowerShell saves a generator's output as UTF-16.
+  const encoding = bytes[0] === 0xff ? "utf-16le" : bytes[0] === 0xfe ? "utf-16be" : "utf-8";
+  let text: string;
+  try {
+    text = new TextDecoder(encoding, { fatal: true }).decode(bytes);
+  } catch {
+    throw new Problem("invalid", `${file} is not text in UTF-8`);
+  }
+  return extname(file).toLowerCase() === ".json" ? about(file, () => parseJson(text)) : parseYaml(text, file);
+}

@@ -1,0 +1,121 @@
+import { eachLeaf, valueAt } from "../../model/path.ts";
+import { Problem } from "../../model/problem.ts";
+import { Recogniser } from "../../model/secrets/recognise.ts";
+import { Redactor } from "../../model/secrets/redactor.ts";
+import type { Attributes, Value } from "../../model/value.ts";
+import { findBinary, fullSource, nameOf, spellingsOf } from "../providers/binaries.ts";
+import { checkCustomProvider } from "../providers/custom.ts";
+import { type CustomProvider, customSource } from "../providers/custom-definition.ts";
+import { type Host, launcherFor, type ProviderSpec, startPlugin } from "../providers/host.ts";
+import type { Provider } from "../providers/provider.ts";
+import { withoutValues } from "../providers/scrub.ts";
+import type { Marked } from "./program/evaluate.ts";
+import type { ProviderOptions } from "./program/program.ts";
+
+/** The providers of one run, by the names that the model gives them, and the secrets that their errors must not show. */
+export class Providers {
+  readonly #specs = new Map<string, ProviderSpec>();
+  readonly #started = new Map<string, Promise<Provider>>();
+  readonly #secrets = new Map<Marked["value"], Marked["secrets"]>();
+
+  /** An `eager` one starts each provider as soon as it is added. */
+  constructor(
+    private readonly host: Host,
+    private readonly mode: "eager" | "lazy",
+  ) {}
+
+  add(source: string | CustomProvider, settings: Marked<Attributes>, { alias, version }: ProviderOptions): string {
+    const full =
+      typeof source === "string"
+        ? fullSource(source)
+        : customSource(checkCustomProvider(source, "the custom provider"));
+    const name = alias ? `${full}#${alias}` : full;
+    if (this.spec(name))
+      throw new Problem("invalid", `the provider ${showProvider(name)} is declared twice; give one an alias`);
+    this.#specs.set(name, { source, version, settings: settings.value });
+    this.noteSecrets(settings);
+    if (this.mode === "eager") this.get(name).catch(() => {});
+    return name;
+  }
+
+  spec(name: string): ProviderSpec | undefined {
+    return this.#specs.get(this.#declaredName(name));
+  }
+
+  get(given: string): Promise<Provider> {
+    const name = this.#declaredName(given);
+    if (!this.#started.has(name)) this.#started.set(name, this.#start(name));
+    return this.#started.get(name)!;
+  }
+
+  noteSecrets({ value, secrets }: Marked): void {
+    this.#secrets.set(value, secrets);
+  }
+
+  /** A problem that can be shown. A marked value is hidden however short, and others if they could be credentials. */
+  scrubbed(problem: Problem): Problem {
+    const recogniser = new Recogniser();
+    const marked: Value[] = [];
+    for (const [value, secrets] of this.#secrets) {
+      recogniser.value(
+        { value },
+        secrets.map((path) => ["value", ...path]),
+      );
+      for (const path of secrets) eachLeaf([valueAt(value, path) ?? null], (leaf) => marked.push(leaf));
+    }
+    return new Problem(
+      problem.kind,
+      withoutValues(new Redactor(recogniser.result(), String).text(problem.message), marked),
+    );
+  }
+
+  async close(): Promise<void> {
+    await Promise.all(
+      Array.from(this.#started.values(), async (starting) => (await starting.catch(() => undefined))?.close()),
+    );
+  }
+
+  /** A state that OpenTofu wrote names the same provider under its own registry. */
+  #declaredName(name: string): string {
+    if (this.#specs.has(name)) return name;
+    const [source, ...alias] = name.split("#");
+    return (
+      spellingsOf(source!)
+        .map((spelling) => [spelling, ...alias].join("#"))
+        .find((each) => this.#specs.has(each)) ?? name
+    );
+  }
+
+  async #start(name: string): Promise<Provider> {
+    const spec = this.#specs.get(name);
+    try {
+      return await (spec ? launcherFor(this.host, spec).start() : this.#startUndeclared(name));
+    } catch (error) {
+      throw error instanceof Problem
+        ? new ProviderFailure(error.kind, `the provider ${showProvider(name)}: ${error.message}`)
+        : error;
+    }
+  }
+
+  /** Guessing settings could reach the wrong account, so only a provider that has none can be left out. */
+  async #startUndeclared(name: string): Promise<Provider> {
+    const isPlugin = !name.includes("#") && name !== customSource({ name: nameOf(name) });
+    const plugin = isPlugin ? await startPlugin(this.host, findBinary(this.host.pluginDirs, name)) : undefined;
+    try {
+      if (plugin?.schemas.settings.fields.size !== 0)
+        throw new Problem("invalid", "the stack still has resources of it, so the program must declare it");
+      await plugin.configure({});
+      return plugin;
+    } catch (error) {
+      await plugin?.close();
+      throw error;
+    }
+  }
+}
+
+/** It is no one resource's fault. */
+export class ProviderFailure extends Problem {}
+
+function showProvider(name: string): string {
+  return nameOf(name).replace("#", ".");
+}

@@ -1,0 +1,86 @@
+// A run's side of the API.
+import { randomBytes } from "node:crypto";
+import { readlinkSync } from "node:fs";
+import { hostname } from "node:os";
+import type { Claims } from "../../model/events.ts";
+import { stringifyJson } from "../../model/json.ts";
+import { Problem } from "../../model/problem.ts";
+import type { Client, Reply } from "../api/client.ts";
+import type { Entry } from "../record/run/entry.ts";
+import { encodeEntry, sendEntry } from "../record/run/journal.ts";
+import { batched } from "./batcher.ts";
+import type { Operation } from "./change.ts";
+import type { closeRequest, Review, StepReport } from "./server/schemas.ts";
+import type { Edit } from "./state-file.ts";
+
+export type Report = Partial<Omit<StepReport, "edits"> & { edits: Edit[] }>;
+export type Ending = (typeof closeRequest)["_output"];
+type Opened = Reply<"POST /stacks/{stack}/engine/open">;
+
+export class Session {
+  readonly #params: { stack: string; run: string };
+
+  /** Reports that come while one is being written share the next commit. */
+  readonly report = batched(async (reports: Report[]) => {
+    const lists = ["intents", "results", "settled", "edits"] as const;
+    const merged = Object.fromEntries(
+      lists.map((list) => [list, reports.flatMap((report): unknown[] => report[list] ?? [])]),
+    );
+    await this.client.call("POST /stacks/{stack}/engine/{run}/steps", {
+      params: this.#params,
+      bytes: Buffer.from(stringifyJson(merged)),
+    });
+  });
+
+  constructor(
+    private readonly client: Client,
+    stack: string,
+  ) {
+    this.#params = { stack, run: randomBytes(8).toString("hex") };
+  }
+
+  /** Takes the lock, unless it is for a preview, and reads the state. */
+  async open(operation: Operation, { who = "" }: Claims): Promise<Opened> {
+    const { stack, run: id } = this.#params;
+    const lock =
+      operation === "preview" ? undefined : { id, operation, who, info: `process ${process.pid} on ${machine()}` };
+    const open = (dead?: string): Promise<Opened> =>
+      this.client.call("POST /stacks/{stack}/engine/open", { params: { stack }, body: { lock, dead } });
+    let opened = await open();
+    if (lock && opened.holder && hasDied(opened.holder.info)) opened = await open(opened.holder.id);
+    if (!lock || !opened.holder) return opened;
+    const holder = `${opened.holder.actor} (${opened.holder.who})`;
+    throw new Problem(
+      "conflict",
+      `${stack} is locked by ${holder}; if that run has died, use \`statetape unlock ${stack}\``,
+    );
+  }
+
+  review(plan: Buffer): Promise<Review> {
+    return this.client.call("POST /stacks/{stack}/engine/review", { params: this.#params, bytes: plan });
+  }
+
+  record(entry: Entry, file?: Buffer): Promise<void> {
+    return sendEntry(this.client, this.#params, encodeEntry(entry, file));
+  }
+
+  close(body: Ending): Promise<{ deployment?: number | undefined }> {
+    return this.client.call("POST /stacks/{stack}/engine/{run}/close", { params: this.#params, body });
+  }
+}
+
+/** Names the space in which a process id means something. Containers can share a host name, but not this. */
+function machine(): string {
+  return process.platform === "linux" ? `${hostname()} ${readlinkSync("/proc/self/ns/pid")}` : hostname();
+}
+
+/** Whether a lock is that of a process on this machine that no longer exists. */
+function hasDied(info: string): boolean {
+  const [, pid, place] = /^process ([1-9]\d*) on (.+)$/.exec(info) ?? [];
+  if (place !== machine()) return false;
+  try {
+    return !process.kill(Number(pid), 0);
+  } catch (error) {
+    return (error as NodeJS.ErrnoException).code === "ESRCH";
+  }
+}

@@ -31,7 +31,7 @@ const result = {
 export const historyAnalysis = z.object({
   ...result,
   stack: z.string(),
-  findings: z.array(finding.extend({ from: z.number().int(), to: z.number().int() })),
+  findings: z.array(finding.extend({ from: z.number().int(), to: z.number().int(), movedFrom: z.string().optional() })),
 });
 export type HistoryAnalysis = z.infer<typeof historyAnalysis>;
 

@@ -13,6 +13,12 @@ import type { AnalyzedPolicy } from "./analysis.ts";
 export const PARTS = ["items", "state", "values", "plan"] as const;
 export type Part = (typeof PARTS)[number];
 
+export interface Needs {
+  parts: Part[];
+  /** The members of a plan that are read, if not all. */
+  planMembers?: string[] | undefined;
+}
+
 /** A document cut down to one resource that has hidden values, or (with no address) to what lies outside resources. */
 export interface Excerpt {
   address: string;
@@ -41,7 +47,8 @@ export interface StatePart {
   /** From the state of the frame before. The first replaces the whole. */
   patch: PatchStep[];
   members: string[];
-  excerpt?: Excerpt | undefined;
+  /** Those that no entry has. */
+  excerpts: Excerpt[];
 }
 
 export interface PlanPart {
@@ -59,6 +66,7 @@ export interface Frame {
   opaque?: boolean | undefined;
   put: Entry[];
   drop: string[];
+  moves?: [from: string, to: string][] | undefined;
   state?: StatePart | undefined;
   plan?: PlanPart | undefined;
 }
@@ -81,11 +89,8 @@ export interface Finding {
 }
 
 /** A running analyzer. If a check throws a `Problem`, it is broken: all that it has yet to check is an `error`. */
-export interface Analyzer {
+export interface Analyzer extends Needs {
   policies: AnalyzedPolicy[];
-  parts: Part[];
-  /** The members of a plan that it reads, if not all. */
-  planMembers?: string[] | undefined;
   matches(policy: string, resource: Resource, stack: string | undefined): boolean;
   resources?: ResourceChecks | undefined;
   stack?: StackChecks | undefined;

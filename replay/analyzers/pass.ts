@@ -81,6 +81,8 @@ export class Pass {
   readonly #matched = new Map<string, Set<string>>();
   readonly #spans = new Map<string, Span[]>();
   readonly #latest = new Map<string, Span>();
+  /** Old addresses, by the deployment and the new address. */
+  readonly #moves = new Map<string, string>();
   #stackFindings: Finding[] = [];
   #last = 0;
 
@@ -93,6 +95,7 @@ export class Pass {
 
   async step(scene: Scene): Promise<void> {
     const { deployment, put, drop, opaque } = scene.frame;
+    for (const [from, to] of scene.frame.moves ?? []) this.#moves.set(`${deployment} ${to}`, from);
     for (const key of drop) this.#end(key);
     // A subject can include the settings of the resource's provider.
     const changed = put.some(({ resource }) => resource.mode === "provider") ? scene.entries.values() : put;
@@ -117,8 +120,17 @@ export class Pass {
       policy,
       matched: this.#matched.get(policy.name)!.size,
       notes: [...(notes?.get(policy.name) ?? [])],
-      findings: this.#spans.get(policy.name)!,
+      findings: this.#linkMoves(this.#spans.get(policy.name)!),
     }));
+  }
+
+  /** A finding that only followed its resource to a new address was not introduced there. */
+  #linkMoves(spans: Span[]): Span[] {
+    const ends = new Set(spans.map(({ to, address, verdict }) => `${to} ${verdict} ${address}`));
+    return spans.map((span) => {
+      const movedFrom = this.#moves.get(`${span.from} ${span.address}`);
+      return movedFrom && ends.has(`${span.from - 1} ${span.verdict} ${movedFrom}`) ? { ...span, movedFrom } : span;
+    });
   }
 
   async #begin(entry: Entry, scene: Scene): Promise<void> {

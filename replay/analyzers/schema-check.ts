@@ -1,5 +1,4 @@
 // Runs in the sandbox: turns a compiled JSON Schema into a policy's check.
-import { formatPath } from "../../model/path.ts";
 import { type Context, TOKEN_KIND } from "../policy.ts";
 
 interface Fault {
@@ -88,9 +87,12 @@ function describe({ instancePath, message, params }: Fault): string {
   return `${pathOf(instancePath) || "the resource"} ${message}${detail === undefined ? "" : `: ${JSON.stringify(detail)}`}`;
 }
 
+/** The model's own formatter cannot be loaded in the sandbox. */
 function pathOf(pointer: string): string {
-  const steps = pointer.split("/").slice(1);
-  return formatPath(
-    steps.map((step) => (/^\d+$/.test(step) ? Number(step) : step.replaceAll("~1", "/").replaceAll("~0", "~"))),
-  );
+  return pointer
+    .replace(/\/(\d+)(?=\/|$)/g, "[$1]")
+    .replaceAll("/", ".")
+    .slice(1)
+    .replaceAll("~1", "/")
+    .replaceAll("~0", "~");
 }

@@ -2,7 +2,7 @@
 import { parseJson } from "../../model/json.ts";
 import { Problem, type ProblemKind } from "../../model/problem.ts";
 import type { HistoryAnalysis, PlanAnalysis } from "../../replay/analyzers/analysis.ts";
-import type { Analyzer, Entry, Frame } from "../../replay/analyzers/analyzer.ts";
+import type { Analyzer, Entry, Frame, Needs } from "../../replay/analyzers/analyzer.ts";
 import { Feeder, Pass } from "../../replay/analyzers/pass.ts";
 import type { Client } from "../api/client.ts";
 import { linesOf } from "./lines.ts";
@@ -26,17 +26,23 @@ export function analyzeHistory(
   { signal, progress }: Options = {},
 ): Promise<HistoryAnalysis[]> {
   return withAnalyzers(sources, async (feeders) => {
-    const parts = [...new Set(feeders.flatMap(({ analyzer }) => analyzer.parts))].join();
-    const planMembers = planMembersOf(feeders)?.join();
+    const { parts, planMembers } = needsOf(feeders);
     const analyses: HistoryAnalysis[] = [];
-    for (const { stack, from, to } of ranges) {
-      const query = { from, to, parts, planMembers };
-      const response = await client.raw("GET /stacks/{stack}/frames", { params: { stack }, query, signal });
-      const results = await pass(feeders, stack, framesIn(response), ({ deployment }) => {
-        signal?.throwIfAborted();
-        progress?.(`${stack}: deployment ${deployment}`);
-      });
-      analyses.push(...results.map((result) => ({ ...result, stack })));
+    for (const { stack, from = 1, to } of ranges) {
+      const passFrom = async (start: number): ReturnType<typeof pass> => {
+        const query = { from: start, to, parts: parts.join(), planMembers: planMembers?.join() };
+        const response = await client.raw("GET /stacks/{stack}/frames", { params: { stack }, query, signal });
+        const results = await pass(feeders, stack, framesIn(response), ({ deployment }) => {
+          signal?.throwIfAborted();
+          progress?.(`${stack}: deployment ${deployment}`);
+        });
+        return results.map((result) => ({ ...result, findings: result.findings.filter((each) => each.to >= from) }));
+      };
+      // A finding names the deployment that introduced it, so one that is older than the range needs all of the past.
+      const start = Math.max(1, from - 1);
+      const recent = await passFrom(start);
+      const isCut = start > 1 && recent.some(({ findings }) => findings.some((each) => each.from === start));
+      analyses.push(...(isCut ? await passFrom(1) : recent).map((result) => ({ ...result, stack })));
     }
     return analyses;
   });
@@ -46,7 +52,7 @@ export function analyzeHistory(
 export function analyzePlan(sources: AnalyzerSource[], plan: Uint8Array, stack?: string): Promise<PlanAnalysis[]> {
   return withAnalyzers(sources, async (feeders) => {
     const { planFrames } = await import("./plan-frames.ts");
-    const results = await pass(feeders, stack, planFrames(plan, planMembersOf(feeders)));
+    const results = await pass(feeders, stack, planFrames(plan, needsOf(feeders)));
     return results.map(({ findings, ...result }) => ({
       ...result,
       findings: findings
@@ -87,9 +93,12 @@ async function start(source: AnalyzerSource): Promise<Analyzer> {
   }
 }
 
-function planMembersOf(feeders: Feeder[]): string[] | undefined {
+function needsOf(feeders: Feeder[]): Needs {
   const lists = feeders.flatMap(({ analyzer }) => (analyzer.parts.includes("plan") ? [analyzer.planMembers] : []));
-  return lists.includes(undefined) ? undefined : [...new Set(lists.flatMap((list) => list!))];
+  return {
+    parts: [...new Set(feeders.flatMap(({ analyzer }) => analyzer.parts))],
+    planMembers: lists.includes(undefined) ? undefined : [...new Set(lists.flatMap((list) => list!))],
+  };
 }
 
 async function pass(

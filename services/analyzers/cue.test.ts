@@ -1,3 +1,5 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
 import { expect, it } from "vitest";
 import { analyze, appWith, brief, example, gate, planOf } from "../../test/analyzers.ts";
 import { exampleFolder, openApp } from "../../test/harness.ts";
@@ -14,6 +16,11 @@ describeWith(["cue"], "CUE", () => {
     expect(brief([prod]).filter((line) => !ssh.includes(line))).toContainEqual(
       expect.stringMatching(/^fail aws_instance/),
     );
+    expect(dev.findings[1].movedFrom).toBe("aws_vpc_security_group_ingress_rule.debug");
+    const moving = JSON.parse(readFileSync(join(history, "05/plan.json"), "utf8"));
+    expect(brief(await gate(example("cue"), moving))).toEqual([
+      "fail aws_vpc_security_group_ingress_rule.vendor_support",
+    ]);
     expect(prod.matched).toBeGreaterThan(dev.matched);
   });
 
@@ -62,6 +69,16 @@ describeWith(["cue"], "CUE", () => {
     ]);
     const analyses = await gate({ "a.cue": `resource: aws_db_instance: {${constraint}}` }, plan);
     expect(brief(analyses)).toEqual(verdicts.map((verdict) => `${verdict} aws_db_instance.a introduced`));
+  });
+
+  it("takes each folder as a policy, and a module's packages as its imports", async () => {
+    const analyses = await analyze(await appWith({ "aws_vpc.a": { size: 3 } }), {
+      "small/cue.mod/module.cue": 'module: "example.com/small"\nlanguage: version: "v0.9.0"',
+      "small/lib/lib.cue": "package lib\n#Small: <2",
+      "small/a.cue": 'package small\nimport "example.com/small/lib"\nresource: aws_vpc: size: lib.#Small',
+      "large/a.cue": "resource: aws_vpc: size: >2",
+    });
+    expect(analyses.map(({ policy, findings }) => `${policy.name} ${findings.length}`)).toEqual(["large 0", "small 1"]);
   });
 
   it("names the cause of a bad file", async () => {

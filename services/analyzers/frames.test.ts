@@ -112,7 +112,7 @@ it("hides short secrets wherever a plan repeats them", () => {
       },
     },
   };
-  const both = planFrames(Buffer.from(JSON.stringify(plan)));
+  const both = planFrames(Buffer.from(JSON.stringify(plan)), { parts: ["plan", "state", "values"] });
   expect(JSON.stringify(both)).not.toMatch(/"s\d"|:4711/);
   expect(hiddenIn(both[1].plan.document, plan)).not.toContain("kept");
 });

@@ -2,21 +2,20 @@
 import { keyOf } from "../../model/resource.ts";
 import type { Redactor } from "../../model/secrets/redactor.ts";
 import type { Attributes } from "../../model/value.ts";
-import type { Entry, Frame, Part, PlanPart, StatePart } from "../../replay/analyzers/analyzer.ts";
+import type { Entry, Frame, Needs, PlanPart, StatePart } from "../../replay/analyzers/analyzer.ts";
 import { patchBetween } from "../../replay/analyzers/patch.ts";
 import type { History } from "../history/history.ts";
+import { Revisions } from "../history/revisions.ts";
 import type { DeploymentRow, StateRow } from "../history/timeline.ts";
 import type { Stream } from "../log/store.ts";
 import { Pacer } from "../pacer.ts";
 import { type RedactedItem, type RedactedState, RedactedStates } from "../record/redacted-states.ts";
 import { withShownValues } from "../record/terraform/shown-state.ts";
-import { ownPlanOf, planPart } from "./plan-frames.ts";
+import { ownPlanOf, planPart } from "./plan-part.ts";
 
-export interface FeedRequest {
+export interface FeedRequest extends Needs {
   from?: number | undefined;
   to?: number | undefined;
-  parts: Part[];
-  planMembers?: string[] | undefined;
 }
 
 const NO_STATE: RedactedState = { document: {}, items: [] };
@@ -50,8 +49,11 @@ export class HistoryFrames {
 
   async *[Symbol.asyncIterator](): AsyncGenerator<Frame> {
     const pacer = new Pacer();
+    let position: number | undefined;
     for (const [row, state] of this.deployments) {
       await pacer.pause();
+      const moves = this.#moves(position ?? row.position, row.position);
+      position = row.position;
       const before = this.#state?.redacted;
       const isSame = before && this.#state!.digest === state?.digest;
       const after = isSame ? before : await this.#read(state);
@@ -61,6 +63,7 @@ export class HistoryFrames {
         deployment: row.number,
         opaque: state?.resources === null || undefined,
         ...this.#entries(before?.items ?? [], after.items),
+        moves,
         state: parts.includes("state") ? statePart(before?.document, after) : undefined,
         plan: parts.includes("plan") ? this.#plan(row) : undefined,
       };
@@ -102,6 +105,14 @@ export class HistoryFrames {
     return { put, drop: gone.filter((key) => !kept.has(key)) };
   }
 
+  #moves(after: number, upTo: number): [string, string][] {
+    const revisions = new Revisions(this.history, this.stream);
+    return revisions.unusualBetween(after, upTo).flatMap((row): [string, string][] => {
+      const old = row.action === "move" ? revisions.before(row.identity, row.position, 1)[0] : undefined;
+      return old ? [[revisions.name(old).address, revisions.name(row).address]] : [];
+    });
+  }
+
   #plan({ id, lastVersion }: DeploymentRow): PlanPart | undefined {
     // A plan that came after the redactor was made may have secrets that it does not know.
     const attachments = this.history.timeline(this.stream).attachments(id);
@@ -115,6 +126,6 @@ function statePart(before: Attributes | undefined, { document, outline }: Redact
   return {
     patch: patchBetween(before, document),
     members: Object.keys(document),
-    excerpt: outline && { address: "", type: "", document: outline },
+    excerpts: outline ? [{ address: "", type: "", document: outline }] : [],
   };
 }

@@ -1,59 +1,46 @@
 import { createHmac, randomBytes } from "node:crypto";
 import { parseJson, stringifyJson } from "../../model/json.ts";
-import type { Plan } from "../../model/plan.ts";
-import { Problem } from "../../model/problem.ts";
 import { keyOf, type RawResource } from "../../model/resource.ts";
 import { recognise } from "../../model/secrets/recognise.ts";
 import { Redactor } from "../../model/secrets/redactor.ts";
-import { type Attributes, isObject, mapMembers, member, type Value } from "../../model/value.ts";
-import type { Entry, Excerpt, Frame, PlanPart } from "../../replay/analyzers/analyzer.ts";
-import { hasStandIn } from "../record/disguise.ts";
+import { type Attributes, member } from "../../model/value.ts";
+import type { Entry, Excerpt, Frame, Needs, PlanPart, StatePart } from "../../replay/analyzers/analyzer.ts";
+import { plannedGraph } from "../gate/planned-graph.ts";
 import { objectsField } from "../record/fields.ts";
-import { parseDocument, readPlan } from "../record/files.ts";
-import { isPlan } from "../record/terraform/formats.ts";
-import {
-  eachPlanEntry,
-  mapPlanEntries,
-  planOfNoChange,
-  plansOfOne,
-  withUnknownsNamed,
-} from "../record/terraform/plan-entries.ts";
-import { redactPlan } from "../record/terraform/redact-plan.ts";
+import { readPlan } from "../record/files.ts";
+import { planOfNoChange, plansOfOne, withUnknownsNamed } from "../record/terraform/plan-entries.ts";
+import { PLANNED_STATE_MEMBERS, plannedState } from "../record/terraform/planned-state.ts";
+import { withShownValues } from "../record/terraform/shown-state.ts";
+import { ownPlanOf, planPart } from "./plan-part.ts";
 
-/** A plan that is one JSON document, as Terraform's is. Pulumi's is a stream of events. */
-export function ownPlanOf(bytes: Uint8Array): Attributes | undefined {
-  try {
-    const document = parseDocument(bytes);
-    return isPlan(document) ? document : undefined;
-  } catch (error) {
-    if (error instanceof Problem) return undefined;
-    throw error;
-  }
-}
-
-export function planPart(redactor: Redactor, plan: Attributes, members: string[] | undefined): PlanPart {
-  const { document, secretive } = redactPlan(redactor, plan, members);
-  const excerpts = Array.from(
-    plansOfOne(document, secretive.keys()),
-    ([address, alone]): Excerpt => ({ address, type: secretive.get(address)!, document: alone }),
+/**
+ * A plan as a history of two deployments: one that changes nothing, and then itself. Its secrets get digests of their
+ * own, so that a made-up plan cannot test guesses against a stack's.
+ */
+export function planFrames(bytes: Uint8Array, { parts, planMembers }: Needs): Frame[] {
+  const plan = readPlan(bytes);
+  const sides = [...plan.changes, ...plan.drift].flatMap(({ before, after }) => [before ?? [], after ?? []].flat());
+  const key = randomBytes(32);
+  const redactor = new Redactor(recognise([...plan.prior, ...sides], plan.secrets), (text) =>
+    createHmac("sha256", key).update(text).digest("hex").slice(0, 16),
   );
-  const outside = Object.entries(mapPlanEntries(document, () => undefined))
-    .filter(([, value]) => holdsSecret(value))
-    .map(([name, value]): Excerpt => ({ address: "", type: "", document: { [name]: trimLists(value) } }));
-  const addresses = new Set<string>();
-  eachPlanEntry(document, ({ address }) => addresses.add(String(address)));
-  const unknown = objectsField(plan, "resource_changes").flatMap(({ type, change }) => {
-    const mask = member(change, "after_unknown");
-    return Object.keys(isObject(mask) ? mask : {}).flatMap((name) =>
-      member(mask, name) === true ? `${type} ${name}` : [],
-    );
+  const entryOf = (raw: RawResource): Entry => ({ key: keyOf(raw), resource: redactor.resource(raw) });
+  const documentsOf = (own: Attributes | undefined): Pick<Frame, "plan" | "state"> => ({
+    plan: own && parts.includes("plan") ? proposedPart(redactor, own, planMembers) : undefined,
+    state:
+      own && parts.includes("state") ? statePart(proposedPart(redactor, own, PLANNED_STATE_MEMBERS), parts) : undefined,
   });
-  return {
-    document,
-    addresses: [...addresses],
-    excerpts: [...excerpts, ...outside],
-    unknown: Array.from(new Set(unknown), (text) => redactor.text(text).split(" ") as [string, string]),
-  };
+
+  const { prior, planned, intent } = plannedGraph(plan);
+  // Moving a resource introduces nothing, so it is at its new address on both sides.
+  const moves = new Map(intent.moves);
+  const before = prior.map((raw) => entryOf({ ...raw, address: moves.get(raw.address) ?? raw.address }));
+  const own = ownPlanOf(bytes);
+  const frames: Frame[] = [
+    { deployment: 1, put: before, drop: [], ...documentsOf(own && planOfNoChange(own)) },
+    { deployment: 2, put: planned.map(entryOf), drop: before.map((entry) => entry.key), ...documentsOf(own) },
+  ];
+  return parseJson(stringifyJson(frames), Number.POSITIVE_INFINITY) as unknown as Frame[];
 }
 
 /** A recorded plan gets conftest's verdicts. One at the gate must not be decided by a value that it does not know. */
@@ -73,46 +60,17 @@ function proposedPart(redactor: Redactor, plan: Attributes, members: string[] | 
   return { ...part, excerpts: [...part.excerpts, ...excerpts], unknown: [] };
 }
 
-function holdsSecret(value: Value): boolean {
-  return hasStandIn(stringifyJson(value));
-}
-
-function trimLists(value: Value): Value {
-  if (Array.isArray(value)) return value.filter(holdsSecret).map(trimLists);
-  return isObject(value) ? mapMembers(value, trimLists) : value;
-}
-
-/**
- * A plan as a history of two deployments: one that changes nothing, and then itself. Its secrets get digests of their
- * own, so that a made-up plan cannot test guesses against a stack's.
- */
-export function planFrames(bytes: Uint8Array, members: string[] | undefined): Frame[] {
-  const plan = readPlan(bytes);
-  const sides = [...plan.changes, ...plan.drift].flatMap(({ before, after }) => [before ?? [], after ?? []].flat());
-  const key = randomBytes(32);
-  const redactor = new Redactor(recognise([...plan.prior, ...sides], plan.secrets), (text) =>
-    createHmac("sha256", key).update(text).digest("hex").slice(0, 16),
-  );
-  const entryOf = (raw: RawResource): Entry => ({ key: keyOf(raw), resource: redactor.resource(raw) });
-  const own = ownPlanOf(bytes);
-  const { before, after, gone } = sidesOf(plan);
-  const frames: Frame[] = [
-    {
-      deployment: 1,
-      put: before.map(entryOf),
-      drop: [],
-      plan: own && planPart(redactor, planOfNoChange(own), members),
-    },
-    { deployment: 2, put: after.map(entryOf), drop: gone, plan: own && proposedPart(redactor, own, members) },
-  ];
-  return parseJson(stringifyJson(frames), Number.POSITIVE_INFINITY) as unknown as Frame[];
-}
-
-function sidesOf({ prior, changes }: Plan): { before: RawResource[]; after: RawResource[]; gone: string[] } {
-  const before = [...prior, ...changes.flatMap((change) => change.before ?? [])];
+function statePart({ document, excerpts }: PlanPart, parts: Needs["parts"]): StatePart {
+  const stateOf = (plan: Attributes): Attributes =>
+    parts.includes("values") ? withShownValues(plannedState(plan)) : plannedState(plan);
+  const state = stateOf(document);
   return {
-    before: [...new Map(before.map((raw) => [keyOf(raw), raw])).values()],
-    after: changes.flatMap((change) => change.after ?? []),
-    gone: changes.flatMap((change) => (change.before ? keyOf(change.before) : [])),
+    patch: [{ op: "replace", path: "", value: state }],
+    members: Object.keys(state),
+    excerpts: excerpts.map((each) => ({
+      ...each,
+      document: stateOf(each.document),
+      filled: each.filled && stateOf(each.filled),
+    })),
   };
 }

@@ -60,6 +60,12 @@ it("checks each distinct version once, without its secrets", async () => {
   expect(log).not.toContain("hunter2");
 });
 
+it("names the deployment that introduced a finding, even before the range", async () => {
+  const app = await appWith(...[0, 1, 1, 1, 1].map((n, other) => ({ "aws_vpc.a": { n }, "aws_vpc.b": { other } })));
+  const folder = programWith('if (resource.attributes.n) findings.push({ policy: "p", message: "one" })');
+  expect(brief(await analyze(app, folder, [{ stack: "s", from: 4, to: 4 }]))).toEqual(["fail aws_vpc.a 2-4"]);
+});
+
 it.each([
   ['console.error("out of luck"); process.exit(3)', /ended early \(status 3\): out of luck/],
   ["process.exit(0)", /ended early \(status 0\)/],

@@ -1,6 +1,6 @@
 // Tells what kind of policy each file or folder holds, and reads it.
 import { createHash } from "node:crypto";
-import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
+import { existsSync, statSync } from "node:fs";
 import { basename, dirname, join, relative, resolve } from "node:path";
 import { z } from "zod";
 import { Problem } from "../../model/problem.ts";
@@ -8,9 +8,7 @@ import type { Core } from "../core.ts";
 import { validate } from "../validate.ts";
 import { parseYaml } from "../yaml.ts";
 import { analyzerSettings } from "./area.ts";
-
-/** Texts by their paths, which never lead upwards. */
-export type Files = Record<string, string>;
+import { type Files, filesIn, isFile, MANIFEST, PACK, readdirOf, readFiles, readText } from "./policy-files.ts";
 
 interface Source<Kind> {
   kind: Kind;
@@ -41,11 +39,8 @@ export interface Found {
 }
 
 const TIMEOUT_SECONDS = 60;
-const MAX_FILES = 5000;
-const MANIFEST = /\.analyzer\.(?:ya?ml|json)$/;
 const SCHEMA = /\.schema\.(?:ya?ml|json)$/;
 const DATA = /\.(?:ya?ml|json)$/;
-const PACK = "PulumiPolicy.yaml";
 
 const paths = z.union([z.string().transform((path) => [path]), z.array(z.string()).min(1)]);
 const config = z.record(z.string(), z.unknown()).default({});
@@ -57,7 +52,7 @@ const MANIFESTS = {
   pulumi: z.strictObject({ pulumi: z.string(), config, timeoutSeconds }),
 };
 
-/** Like conftest and cue, it takes all the Rego as one program, and all the CUE. */
+/** As conftest and cue would, it takes all the Rego as one program, and the CUE files that are named as one package. */
 export async function findAnalyzers(args: string[]): Promise<Found> {
   const found: Found = { analyzers: [], schemas: [], rest: [] };
   const loose: Record<"rego" | "cue", string[]> = { rego: [], cue: [] };
@@ -68,12 +63,17 @@ export async function findAnalyzers(args: string[]): Promise<Found> {
     const free = files.filter((file) => !manifests.some((each) => !relative(dirname(each), file).startsWith("..")));
     const packs = free.filter((file) => basename(file) === PACK);
     const schemas = free.filter((file) => basename(file) !== PACK && (file === arg ? DATA : SCHEMA).test(file));
-    const kinds = (["rego", "cue"] as const).filter((kind) => free.some((file) => file.endsWith(`.${kind}`)));
+    const [rego, cue] = [".rego", ".cue"].map((suffix) => free.filter((file) => file.endsWith(suffix))) as [
+      string[],
+      string[],
+    ];
     for (const manifest of manifests) found.analyzers.push(await readManifest(manifest));
     for (const pack of packs) found.analyzers.push(readPack(dirname(pack)));
     for (const file of schemas) found.schemas.push(readSchema(file));
-    for (const kind of kinds) loose[kind].push(arg);
-    const claimed = manifests.length + packs.length + schemas.length + kinds.length > 0;
+    if (rego.length > 0) loose.rego.push(arg);
+    if (cue.includes(arg)) loose.cue.push(arg);
+    else for (const folder of cuePackages(cue)) found.analyzers.push(readCue([folder]));
+    const claimed = [manifests, packs, schemas, rego, cue].some((list) => list.length > 0);
     if (!claimed || free.some((file) => /\.[cm]?[jt]s$/.test(file))) found.rest.push(arg);
   }
   if (loose.rego.length > 0) found.analyzers.push(readRego(loose.rego));
@@ -119,12 +119,21 @@ function readRego(roots: string[], dataPaths?: string[]): RegoSource {
   const data = Object.fromEntries(
     (dataPaths ?? roots).flatMap((root) =>
       Object.entries(readFiles([root], isData)).map(([name, text]) => [
-        dataPaths ? name : name.replace(/^data\//, ""),
+        dataPaths ? name : name.replace(/^(?:.*\/)?data\//, ""),
         text,
       ]),
     ),
   );
   return { kind: "rego", ...describe(roots[0]!, [files, data]), files, data };
+}
+
+/** The folders that hold constraints. Those inside a module are only what its root imports. */
+function cuePackages(files: string[]): string[] {
+  const folders = [...new Set(files.map(dirname))];
+  const modules = folders.filter((folder) => existsSync(join(folder, "cue.mod")));
+  return folders.filter(
+    (folder) => !modules.some((root) => root !== folder && !relative(root, folder).startsWith("..")),
+  );
 }
 
 function readCue(roots: string[]): CueSource {
@@ -153,53 +162,6 @@ function describe(path: string, content: unknown): Omit<Source<never>, "kind"> {
     hash: hashOf(content),
     timeoutSeconds: TIMEOUT_SECONDS,
   };
-}
-
-function readFiles(roots: string[], isWanted: (file: string) => boolean): Files {
-  const files = new Map<string, string>();
-  const seen = new Set<string>();
-  for (const [index, root] of roots.entries()) {
-    for (const file of filesIn(root).filter((each) => isWanted(each) && !seen.has(resolve(each)))) {
-      const name = relative(root, file) || basename(file);
-      files.set(files.has(name) ? `${index}-${name}` : name, readText(file));
-      seen.add(resolve(file));
-    }
-  }
-  return Object.fromEntries(files);
-}
-
-/** A Pulumi policy pack counts as the one file that marks it. */
-function filesIn(root: string): string[] {
-  const found: string[] = [];
-  const queue = [root];
-  for (const path of queue) {
-    if (queue.length > MAX_FILES) throw new Problem("too-large", `${root} has more than ${MAX_FILES} files`);
-    if (isFile(path)) found.push(path);
-    else if (existsSync(join(path, PACK))) found.push(join(path, PACK));
-    else if (path === root || existsSync(path)) queue.push(...readdirOf(path));
-  }
-  return found;
-}
-
-function readdirOf(folder: string): string[] {
-  const names = reading(folder, () => readdirSync(folder).sort());
-  return names.filter((name) => name[0] !== "." && name !== "node_modules").map((name) => join(folder, name));
-}
-
-function isFile(path: string): boolean {
-  return existsSync(path) && statSync(path).isFile();
-}
-
-function readText(file: string): string {
-  return reading(file, () => new TextDecoder().decode(readFileSync(file)));
-}
-
-function reading<T>(path: string, read: () => T): T {
-  try {
-    return read();
-  } catch (error) {
-    throw new Problem("invalid", `cannot read ${path}: ${(error as NodeJS.ErrnoException).code}`);
-  }
 }
 
 function hashOf(content: unknown): string {

@@ -11,6 +11,9 @@ import type { RegoSource } from "../sources.ts";
 /** The last two fetch whatever a schema's `$ref` names. */
 const NETWORK_BUILTINS = ["http.send", "net.lookup_ip_addr", "json.match_schema", "json.verify_schema"];
 
+/** The path of a Unix socket can have only about 100 bytes. */
+const MAX_FOLDER_BYTES = 94;
+
 export interface Builtin {
   name: string;
   decl: { args?: unknown[] };
@@ -51,13 +54,15 @@ export class Opa {
   async start(): Promise<void> {
     if (Object.keys(this.source.files).length === 0)
       throw new Problem("invalid", `${this.source.name} has no Rego besides tests`);
+    if (Buffer.byteLength(this.#folder) > MAX_FOLDER_BYTES)
+      throw new Problem("invalid", "TMPDIR is too long for a socket's path");
     const capabilities = JSON.parse((await this.#run(["capabilities", "--current"])).stdout);
     this.builtins = capabilities.builtins.filter(({ name }: Builtin) => !NETWORK_BUILTINS.includes(name));
     const allowed = { ...capabilities, builtins: this.builtins, allow_net: [] };
     writeFileSync(join(this.#folder, "capabilities.json"), JSON.stringify(allowed));
     const options = ["--skip-version-check", "--optimize-store-for-read-speed", "--log-level=error"];
     const command = ["opa", "run", "--server", "--addr=unix://opa.sock", ...options, ...(await this.#check()), "rules"];
-    // Rules make much garbage and keep little, so collecting it less often halves their time.
+    // Rules make much garbage and keep little, so it is collected less often.
     this.#server = new Child({ ...this.#launch(command), env: { GOGC: "400" } });
     await this.#server.answer(this.#ready());
   }

@@ -107,6 +107,29 @@ describeWith(["opa", "conftest"], "Rego", () => {
     expect(misspelt.matched).toBe(0);
   });
 
+  it.each([3, 5, 6])("gates plan %i with rules over states, as if it were applied", async (number) => {
+    const rule = `deny contains sprintf("%v", [[object.get(r, "module", ""), r.mode, r.type, r.name, object.get(i, "index_key", 0)]]) if {
+      some r in input.resources; some i in r.instances }`;
+    const policy = { "p.rego": `package main\n${rule}` };
+    const messages = ([{ findings }]) => findings.map(({ verdict, message }) => verdict + message).sort();
+    const planned = await gate(
+      policy,
+      JSON.parse(readFileSync(join(history, numbers[number - 1], "plan.json"), "utf8")),
+    );
+    expect(messages(planned)).toEqual(
+      messages(await analyze(shop, policy, [{ stack: "s", from: number, to: number }])),
+    );
+    expect(planned[0].findings.filter(({ introduced }) => introduced).length).toBeLessThan(4);
+  });
+
+  it("is unknown where a rule over states reads what the plan does not know", async () => {
+    const plan = planOf(["aws_vpc.a", null, {}, { after_unknown: { key: true } }], ["aws_vpc.b", null, { key: "x" }]);
+    expect(brief(await gate(overState('a.key == "x"'), plan))).toEqual([
+      "fail aws_vpc.b introduced",
+      "unknown aws_vpc.a introduced",
+    ]);
+  });
+
   it("says when the input's shape cannot match", async () => {
     const app = await appWith({ "aws_vpc.a": { id: "1" } }, { "aws_vpc.a": { id: "2" } });
     const reading = (text) => ({ "p.rego": `package main\ndeny contains "no" if ${text}` });
@@ -115,9 +138,6 @@ describeWith(["opa", "conftest"], "Rego", () => {
     expect(overPlans.notes[0]).toMatch(/input.resource_changes, but there is no .* plan/);
     expect(brief(await analyze(app, reading('input.kind == "Deployment"')))).toEqual(["error 1-2"]);
     expect(brief(await analyze(app, reading("input.deployment.resources[_]")))).toEqual(["unknown 1-2"]);
-    expect(brief(await gate(reading("input.resources[_]"), planOf(["aws_vpc.a", null, {}])))).toEqual([
-      "unknown introduced",
-    ]);
   });
 
   it.each([

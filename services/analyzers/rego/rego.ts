@@ -119,7 +119,7 @@ class Rego implements Analyzer {
     if (state && this.#reading.state.length > 0) {
       const patch = state.patch.map((step) => ({ ...step, path: `/${STORED_STATE}${step.path}` }));
       if (patch.length > 0) await this.opa.call("PATCH", "/v1/data", patch);
-      const excerpts = [...Array.from(scene.entries.values(), (entry) => entry.excerpt), state.excerpt].filter(
+      const excerpts = [...Array.from(scene.entries.values(), (entry) => entry.excerpt), ...state.excerpts].filter(
         (each) => !!each,
       );
       if (state.members.length > 0) found.push(await this.#run("state", onState, `data.${STORED_STATE}`, excerpts));
@@ -145,7 +145,7 @@ class Rego implements Analyzer {
     if (plan && inputs.includes("plan")) return [];
     if (!inputs.includes("state"))
       return misfit("unknown", "but there is no Terraform or OpenTofu plan for this deployment");
-    if (!state) return misfit("unknown", "but this is a plan, not a state");
+    if (!state) return misfit("unknown", "but no state can be made from this plan");
     const fits = reach.whole || inputs.length > 1 || state.members.some((name) => reach.members.has(name));
     return fits || state.members.length === 0
       ? []

@@ -102,7 +102,9 @@ describe("security group rules", () => {
   it("stay live when the last inline block is deleted, and the gate says so", async () => {
     const { policies, status } = await check({ [GROUP]: { same: group([22]) } });
     expect(status).toBe("passed");
-    expect(policies[0].notes).toEqual([expect.stringContaining(`${GROUP} has 1 in ingress that nothing declares`)]);
+    expect(policies[0].notes).toEqual([
+      expect.stringContaining(`${GROUP} has 1 entry in ingress that nothing declares`),
+    ]);
   });
 });
 
@@ -179,6 +181,24 @@ describe("Google IAM", () => {
     expect(await create("roles/viewer", "user:a")).toEqual([]);
     expect(await create("roles/browser", "user:b")).toEqual([]);
   });
+});
+
+it.each([
+  [
+    "a name that is given as an id",
+    "aws_iam_role.p",
+    { name: "app" },
+    "inline_policy",
+    "aws_iam_role_policy.c",
+    "role",
+  ],
+  ["an Azure id", "azurerm_key_vault.p", {}, "access_policy", "azurerm_key_vault_access_policy.c", "key_vault_id"],
+])("joins a new child to its new parent by %s", async (_, parent, attributes, list, child, pointer) => {
+  const plan = {
+    [parent]: { after: { ...attributes, id: afterApply(), [list]: [{ name: "a", object_id: "a" }] }, declares: [list] },
+    [child]: { after: { name: "b", object_id: "b", [pointer]: afterApply(`${parent}.id`) } },
+  };
+  expect(await findings(plan)).toMatchObject([{ address: parent, verdict: "fail" }]);
 });
 
 it("does not join IAM names across AWS accounts", async () => {

@@ -7,6 +7,7 @@ import { ownershipsOf, SINGLE_OWNERS } from "../../model/ownership/table.ts";
 import { parsePath, valueAt } from "../../model/path.ts";
 import type { Resource } from "../../model/resource.ts";
 import { equal, isEmpty, member, UNKNOWN } from "../../model/value.ts";
+import { plural } from "../cli/text.ts";
 import type { Party } from "./parties.ts";
 
 export interface Clobber {
@@ -133,7 +134,7 @@ function noteUndeclared(parent: Party, row: Ownership, lookup: Lookup): string[]
   const count = inlineChildren(parent, row).filter(({ key }) => !claimed.has(key)).length;
   return count > 0
     ? [
-        `${address} has ${count} in ${row.attribute} that nothing declares, unless a dynamic block does; this plan leaves them live`,
+        `${address} has ${plural(count, "entry", "entries")} in ${row.attribute} that nothing declares, unless a dynamic block does; this plan leaves them live`,
       ]
     : [];
 }

@@ -65,7 +65,7 @@ describe("the example history's plans", () => {
     const notes = results.flatMap(({ policies }, i) =>
       policies.flatMap(({ notes }) => notes.map((note) => `${i + 1} ${note}`)),
     );
-    expect(notes).toEqual([expect.stringMatching(/^13 aws_security_group.app has 1 in ingress/)]);
+    expect(notes).toEqual([expect.stringMatching(/^13 aws_security_group.app has 1 entry in ingress/)]);
   });
 });
 
@@ -164,6 +164,20 @@ describe("the route", () => {
     expect(await (await send(app.token("deployer", ["a"], "a"))).json()).toMatchObject({ status: "blocked" });
     expect((await send(app.token("deployer", ["b"], "b"))).status).toBe(403);
     expect((await send(app.token("reader"))).status).toBe(403);
+  });
+
+  it("logs the verdict of a run's plan, and of no other", async () => {
+    const plan = readFileSync(planAt(3));
+    await app.write("logged", stateOf({}));
+    await check(plan, [RULES.b], { stack: "logged" });
+    await check(plan, [RULES.b], { stack: "logged", run: "r1" });
+    const { events } = await app.client.call("GET /stacks/{stack}/events", { params: { stack: "logged" } });
+    expect(events.filter(({ type }) => type === "policy.checked")).toMatchObject([
+      {
+        actor: "tester",
+        data: { status: "blocked", findings: [{ policy: RULES.b, address: "aws_security_group.app", blocks: true }] },
+      },
+    ]);
   });
 
   it("keeps a plan's secrets out of messages", async () => {

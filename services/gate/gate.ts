@@ -10,6 +10,7 @@ import { type Clobber, findClobbers } from "./clobbers.ts";
 import { withNewIds } from "./new-ids.ts";
 import { foreignParties, plannedParties } from "./parties.ts";
 import { plannedGraph } from "./planned-graph.ts";
+import { recordCheck } from "./record.ts";
 import type { GateOptions, GateResult } from "./schemas.ts";
 
 export interface GateRequest extends GateOptions, Pick<ProposalRequest, "stack" | "analyze" | "signal"> {
@@ -19,7 +20,7 @@ export interface GateRequest extends GateOptions, Pick<ProposalRequest, "stack" 
 const NO_CLOBBER = "ownership/no-clobber";
 const UNSEEN = "the plan leaves out unchanged resources, and no stack has them, so they were not checked";
 
-/** Runs policies over the whole graph that a plan would leave, and decides whether it may be applied. Writes nothing. */
+/** Runs policies over the whole graph that a plan would leave, and decides whether it may be applied. */
 export async function gatePlan(core: Core, caller: Caller, request: GateRequest): Promise<GateResult> {
   const { stack, plan } = request;
   const { policies, findings: found } = await evaluatePlan(core, caller, request);
@@ -33,13 +34,10 @@ export async function gatePlan(core: Core, caller: Caller, request: GateRequest)
     blocks: counts(finding) && (finding.verdict !== "unknown" || blocksUnknown),
   }));
   const isBlocked = plan.errored || findings.some(({ blocks }) => blocks);
-  return {
-    status: isBlocked ? "blocked" : findings.some(counts) ? "unknown" : "passed",
-    errored: plan.errored,
-    changes: countChanges(plan),
-    policies,
-    findings,
-  };
+  const status = isBlocked ? "blocked" : findings.some(counts) ? "unknown" : "passed";
+  const result = { status, errored: plan.errored, changes: countChanges(plan), policies, findings } as const;
+  if (request.run !== undefined) await recordCheck(core, caller, stack, request.run, result);
+  return result;
 }
 
 async function evaluatePlan(core: Core, caller: Caller, request: GateRequest): Promise<Evaluation> {
@@ -48,7 +46,7 @@ async function evaluatePlan(core: Core, caller: Caller, request: GateRequest): P
   const { prior, planned, intent } = plannedGraph(withNewIds(plan), stored);
   let clobberNotes: string[] = [];
   const clobbers = async (): Promise<Clobber[]> => {
-    const own = plannedParties(plan, plannedGraph(plan, stored));
+    const own = plannedParties(plan, planned);
     const { findings, notes } = findClobbers(
       [...own, ...(await foreignParties(core, caller, stack, own, prior))],
       prior,

@@ -1,14 +1,14 @@
 // The resources that may conflict over a child: those of the planned graph, and their relatives in other stacks.
 import { asTerraform, terraformPath, terraformType } from "../../model/bridge/bridge.ts";
 import { linksOf, ownershipsOf, SINGLE_OWNERS } from "../../model/ownership/table.ts";
-import type { Plan, PlannedChange } from "../../model/plan.ts";
+import type { Plan, PlannedChange, Reference } from "../../model/plan.ts";
 import { cloudIdOf, type RawResource, type Resource } from "../../model/resource.ts";
-import { type Attributes, mapMembers, UNKNOWN, Unknown } from "../../model/value.ts";
+import { type Attributes, mapMembers, UNKNOWN } from "../../model/value.ts";
+import { Pending } from "../../replay/pending.ts";
 import { type Caller, canSee } from "../access/caller.ts";
 import type { Core } from "../core.ts";
 import type { StackView } from "../history/stack-view.ts";
 import { Pacer } from "../pacer.ts";
-import type { PlannedGraph } from "./planned-graph.ts";
 
 /** A managed resource in Terraform's spelling. Its values are in clear, so only addresses may be reported. */
 export interface Party extends Resource {
@@ -31,32 +31,31 @@ export function isParty({ type, mode, deposed }: Pick<Resource, "type" | "mode" 
   );
 }
 
-export function plannedParties(plan: Plan, { planned }: PlannedGraph): Party[] {
+export function plannedParties(plan: Plan, planned: RawResource[]): Party[] {
   const changes = new Map(plan.changes.filter(isParty).map((change) => [change.address, change]));
-  const referred = new Set(
-    plan.changes.flatMap(({ references = {} }) =>
-      Object.values(references).map(({ address, attribute }) => `${address}.${attribute}`),
-    ),
-  );
-  // While an id is unknown, the name of the attribute that will hold it joins a child to its parent.
-  const joinable = ({ address, attributes }: Resource): Attributes =>
-    mapMembers(attributes, (value, name) => {
-      if (!(value instanceof Unknown)) return value;
-      const reference = changes.get(address)?.references?.[name];
-      if (reference) return `${reference.address}.${reference.attribute}`;
-      return referred.has(`${address}.${name}`) && !isList(address, name) ? `${address}.${name}` : UNKNOWN;
-    });
-  const isList = (address: string, name: string): boolean =>
-    ownershipsOf(changes.get(address)?.type ?? "").some(({ attribute }) => attribute === name);
   return planned.filter(isParty).map((resource) => {
-    const { action, before, declared } = changes.get(resource.address) ?? {};
+    const { action, before, declared, references = {} } = changes.get(resource.address) ?? {};
     return {
-      ...asTerraform({ ...resource, attributes: joinable(resource) }),
+      ...asTerraform({ ...resource, attributes: joinable(resource, references) }),
       action,
       isChanging: action === "create" || action === "update" || action === "replace",
       before: before && asTerraform(before),
       declared: declared?.map((name) => String(terraformPath(resource, [name])[0])),
     };
+  });
+}
+
+/** While a parent's id is unknown, the name of the attribute that will hold it joins its children to it. */
+function joinable({ address, type, attributes }: Resource, references: Record<string, Reference>): Attributes {
+  return mapMembers(attributes, (value, name) => {
+    if (value instanceof Pending) return value.name;
+    if (value !== UNKNOWN) return value;
+    const reference = references[name];
+    if (linksOf(type).some(([, { pointer, target }]) => pointer === name && target === reference?.attribute)) {
+      return `${reference!.address}.${reference!.attribute}`;
+    }
+    const isOwnId = (name === "id" || name === "arn") && ownershipsOf(type).length > 0;
+    return isOwnId ? `${address}.${name}` : UNKNOWN;
   });
 }
 

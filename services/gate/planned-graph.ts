@@ -3,7 +3,7 @@ import type { Plan, PlannedChange } from "../../model/plan.ts";
 import { keyOf, type RawResource } from "../../model/resource.ts";
 
 /** A whole stack on each side of a plan, with the resources that it leaves alone. */
-export interface PlannedGraph {
+interface PlannedGraph {
   prior: RawResource[];
   planned: RawResource[];
   intent: Intent;

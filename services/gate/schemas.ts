@@ -14,6 +14,7 @@ export const strictness = {
 export const gateOptions = z.strictObject({
   ...strictness,
   policies: z.array(policyChoice).optional().describe("By default, the published policies"),
+  run: z.string().max(100).optional().describe("The recorded run that the plan belongs to; the result is then logged"),
   analyses: z.array(planAnalysis).optional(),
 });
 export type GateOptions = z.output<typeof gateOptions>;

@@ -5,7 +5,7 @@ import { Problem } from "../../model/problem.ts";
 import type { Client } from "../api/client.ts";
 import type { GateOptions, GateResult } from "./schemas.ts";
 
-export interface CheckRequest extends Pick<GateOptions, "unknown" | "block"> {
+export interface CheckRequest extends Pick<GateOptions, "unknown" | "block" | "run"> {
   stack?: string | undefined;
   plan: Uint8Array;
   /** Files, folders and names, as on the command line. None means the published policies. */
@@ -17,9 +17,9 @@ export interface CheckRequest extends Pick<GateOptions, "unknown" | "block"> {
 /** Sends a plan to the gate, with the policies that are bundled here and the findings of those that run here. */
 export async function checkPlan(
   client: Client,
-  { stack, plan, policies = [], set, unknown, block }: CheckRequest,
+  { stack, plan, policies = [], set, unknown, block, run }: CheckRequest,
 ): Promise<GateResult> {
-  const options: GateOptions = { unknown, block };
+  const options: GateOptions = { unknown, block, run };
   if (set && policies.length === 0) throw new Problem("invalid", "--set needs the policies that it is for to be named");
   if (policies.length > 0) {
     const { choosePolicies } = await import("../policies/choose.ts");

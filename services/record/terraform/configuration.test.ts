@@ -23,21 +23,32 @@ describe("a plan's configuration", () => {
     });
   });
 
-  it("gives no reference when a key is computed, or two things go in", () => {
+  it("gives a reference only when one thing can make the argument unknown", () => {
     expect(changes.get('aws_instance.app["a"]').references).not.toHaveProperty("subnet_id");
-    const reference = (...references) => {
+    const source = (...references) => {
       const resources = [
         { address: "a.a" },
         { address: "a.b" },
         { address: "x.x", expressions: { id: { references } } },
       ];
-      return new Configuration({ configuration: { root_module: { resources } } }).reference("x.x", "id");
+      return new Configuration({ configuration: { root_module: { resources } } }).source("x.x", "id");
     };
-    expect(reference("a.a[0].id", "a.a[0]", "a.a")).toEqual({ address: "a.a[0]", attribute: "id" });
-    expect(reference("a.a.id", "a.a", "a.b.id", "a.b")).toBeUndefined();
-    expect(reference("var.on", "a.a.id", "a.a")).toBeUndefined();
-    expect(reference("local.ids.a", "local.ids")).toBeUndefined();
-    expect(reference("a.a")).toBeUndefined();
+    expect(source("a.a[0].id", "a.a[0]", "a.a")).toEqual({ address: "a.a[0]", attribute: "id" });
+    expect(source("var.on", "a.a.id", "a.a")).toEqual({ address: "a.a", attribute: "id" });
+    expect(source("a.a.id", "a.a", "a.b.id", "a.b")).toBeUndefined();
+    expect(source("a.a.id", "a.a", "local.ids.a", "local.ids")).toBeUndefined();
+    expect(source("each.value", "a.a")).toBeUndefined();
+  });
+
+  it("resolves a computed key only when one instance is new", () => {
+    const plan = JSON.parse(readFileSync(join(first, "../11/plan.json"), "utf8"));
+    const bucket = () =>
+      readPlan(Buffer.from(JSON.stringify(plan))).changes.find(
+        ({ address }) => address === 'aws_s3_bucket_versioning.this["logs"]',
+      ).references.bucket;
+    expect(bucket()).toBeUndefined();
+    plan.resource_changes = plan.resource_changes.filter(({ index }) => index !== "exports");
+    expect(bucket()).toEqual({ address: 'aws_s3_bucket.this["logs"]', attribute: "id" });
   });
 
   it("says what a resource declares", () => {

@@ -1,12 +1,19 @@
 // The `configuration` of a plan. It has each expression's references, but not its operators, and no locals at all.
 import { dependencyName } from "../../../model/dependencies.ts";
-import type { Reference } from "../../../model/plan.ts";
 import { type Attributes, isObject, member, type Value } from "../../../model/value.ts";
 
 const KEY = String.raw`(?:\[(?:\d+|"(?:[^"\\]|\\.)*")\])?`;
 const NAME = String.raw`[^.[\]"]+`;
 const MODULE_STEP = new RegExp(String.raw`^module\.(${NAME})${KEY}(?:\.|$)`);
 const RESOURCE = new RegExp(String.raw`^((?:data\.)?${NAME}\.${NAME}${KEY})(?:\.(.+))?`);
+const ALWAYS_KNOWN = /^(?:each\.key|count\.index|terraform\.workspace|path\.\w+)$/;
+const MAX_STEPS = 20;
+
+/** With a computed key, as in `aws_subnet.this[each.key].id`, a plan shows neither the key nor the attribute. */
+export interface Source {
+  address: string;
+  attribute: string | undefined;
+}
 
 /** One instance of a module. */
 class Scope {
@@ -74,10 +81,13 @@ export class Configuration {
       : undefined;
   }
 
-  /** The one attribute that an argument is computed from, through variables and outputs, if nothing else goes in. */
-  reference(address: string, argument: string): Reference | undefined {
+  /** The one resource that an unknown argument can come from, through variables and outputs, if there is only one. */
+  source(address: string, argument: string): Source | undefined {
     const [scope, local] = this.#locate(address);
-    return follow(scope, member(member(scope.block(local), "expressions"), argument), new Set());
+    const [first, ...others] = sourcesOf(scope, member(member(scope.block(local), "expressions"), argument), []);
+    return others.every((other) => other?.address === first?.address && other?.attribute === first?.attribute)
+      ? first
+      : undefined;
   }
 
   /** All that a resource depends on, directly or not, as a state would list it. What passes through a local is lost. */
@@ -110,32 +120,35 @@ export class Configuration {
   }
 }
 
-function follow(scope: Scope, expression: Value | undefined, seen: Set<Value | undefined>): Reference | undefined {
-  const references = textsOf(member(expression, "references"));
-  // One reference is listed with each of its shorter prefixes. Anything else in the list is a second one.
-  const [reference] = references;
-  if (
-    !reference ||
-    seen.has(expression) ||
-    !references.every((text, i) => i === 0 || isPrefix(text, references[i - 1]!))
-  )
-    return undefined;
-  seen.add(expression);
-  if (reference.startsWith("var."))
-    return scope.parent && follow(scope.parent, scope.argument(reference.slice(4)), seen);
-  const inner = scope.enter(reference);
-  if (inner) return follow(inner[0], inner[0].output(inner[1]), seen);
-  const [, local, attribute] = RESOURCE.exec(reference) ?? [];
-  return local && attribute && scope.block(local) ? { address: scope.prefix + local, attribute } : undefined;
+/** What can make an expression unknown. An undefined entry is something that the plan does not show. */
+function sourcesOf(scope: Scope, expression: Value | undefined, path: (Value | undefined)[]): (Source | undefined)[] {
+  if (path.includes(expression) || path.length > MAX_STEPS) return [undefined];
+  const next = (other: Scope, found: Value | undefined): (Source | undefined)[] =>
+    sourcesOf(other, found, [...path, expression]);
+  return wholeReferences(expression).flatMap((reference) => {
+    if (ALWAYS_KNOWN.test(reference)) return [];
+    if (reference.startsWith("var.")) {
+      const [, name, ...inside] = reference.split(/[.[]/);
+      const sources = scope.parent ? next(scope.parent, scope.argument(name!)) : [];
+      return inside.length > 0 && sources.length > 0 ? [undefined] : sources;
+    }
+    const [inner, name] = scope.enter(reference) ?? [];
+    if (inner) return inner.output(name!) ? next(inner, inner.output(name!)) : [undefined];
+    const [, local, attribute] = RESOURCE.exec(reference) ?? [];
+    return [local && scope.block(local) ? { address: scope.prefix + local, attribute } : undefined];
+  });
+}
+
+/** A plan lists each reference, and then each of its shorter prefixes. */
+function wholeReferences(expression: Value | undefined): string[] {
+  return textsOf(member(expression, "references")).filter((text, i, all) => i === 0 || !isPrefix(text, all[i - 1]!));
 }
 
 /** Adds the resources that any part of a block or an expression refers to. */
 function collect(scope: Scope, node: Value | undefined, found: Set<string>, seen: Set<Value | undefined>): void {
   if (typeof node !== "object" || node === null || seen.has(node)) return;
   seen.add(node);
-  const references = [...textsOf(member(node, "references")), ...textsOf(member(node, "depends_on"))];
-  for (const [i, reference] of references.entries()) {
-    if (i > 0 && isPrefix(reference, references[i - 1]!)) continue;
+  for (const reference of [...wholeReferences(node), ...textsOf(member(node, "depends_on"))]) {
     const [inner, output] = scope.enter(reference) ?? [];
     const [, local] = RESOURCE.exec(reference) ?? [];
     if (inner && output) collect(inner, inner.output(output.split(/[.[]/)[0]!), found, seen);

@@ -1,5 +1,6 @@
+import { append } from "../../../model/ownership/lookup.ts";
 import type { Path } from "../../../model/path.ts";
-import type { Plan, PlannedAction, PlannedChange } from "../../../model/plan.ts";
+import type { Plan, PlannedAction, PlannedChange, Reference } from "../../../model/plan.ts";
 import { Problem } from "../../../model/problem.ts";
 import { keyOf, type RawResource, type ResourceName } from "../../../model/resource.ts";
 import { isSecretName } from "../../../model/secrets/rules.ts";
@@ -8,6 +9,8 @@ import { objectField, objectsField, requiredText, textField, textsField, timeFie
 import { formatAddress } from "./address.ts";
 import { Configuration } from "./configuration.ts";
 import { isPlan } from "./formats.ts";
+
+const LAST_KEY = /\[(?:\d+|"(?:[^"\\]|\\.)*")\]$/;
 
 /** Reads the output of `show -json PLANFILE`. */
 export function readTerraformPlan(document: Attributes): Plan {
@@ -23,8 +26,7 @@ export function readTerraformPlan(document: Attributes): Plan {
   const dependencies = new Map(prior.map((resource) => [keyOf(resource), resource.dependencies]));
   const read = (list: string): PlannedChange[] =>
     objectsField(document, list).map((entry) => readChange(entry, dependencies));
-  const configuration = new Configuration(document);
-  const changes = read("resource_changes").map((change) => withConfiguration(change, configuration));
+  const changes = withConfiguration(read("resource_changes"), new Configuration(document));
   const errored = document.errored === true;
   return {
     time: timeField(document, "timestamp"),
@@ -85,17 +87,31 @@ function readChange(entry: Attributes, dependenciesByKey: Map<string, string[]>)
   };
 }
 
-function withConfiguration(change: PlannedChange, configuration: Configuration): PlannedChange {
-  const { address, action, after } = change;
-  if (!after) return change;
-  const declared = configuration.declared(address);
-  if (action === "no-op" || action === "move") return { ...change, declared };
-  const references = Object.entries(after.attributes).flatMap(([name, value]) => {
-    const reference = value === UNKNOWN && configuration.reference(address, name);
-    return reference ? [[name, reference] as const] : [];
+/** Adds what the configuration says about each resource: its arguments, references and dependencies. */
+function withConfiguration(changes: PlannedChange[], configuration: Configuration): PlannedChange[] {
+  const newInstances = new Map<string, string[]>();
+  for (const { address, after } of changes) {
+    if (after?.attributes.id === UNKNOWN) append(newInstances, address.replace(LAST_KEY, ""), address);
+  }
+  const referenceOf = (address: string, argument: string): Reference | undefined => {
+    const source = configuration.source(address, argument);
+    if (source?.attribute) return { address: source.address, attribute: source.attribute };
+    // Whichever instance a computed key picks, only a new one has an unknown id.
+    const [only, ...others] = (source && newInstances.get(source.address)) ?? [];
+    return only && others.length === 0 ? { address: only, attribute: "id" } : undefined;
+  };
+  return changes.map((change) => {
+    const { address, action, after } = change;
+    if (!after) return change;
+    const declared = configuration.declared(address);
+    if (action === "no-op" || action === "move") return { ...change, declared };
+    const references = Object.entries(after.attributes).flatMap(([name, value]) => {
+      const reference = value === UNKNOWN && referenceOf(address, name);
+      return reference ? [[name, reference] as const] : [];
+    });
+    const dependencies = [...new Set([...after.dependencies, ...configuration.dependencies(address)])].sort();
+    return { ...change, declared, references: Object.fromEntries(references), after: { ...after, dependencies } };
   });
-  const dependencies = [...new Set([...after.dependencies, ...configuration.dependencies(address)])].sort();
-  return { ...change, declared, references: Object.fromEntries(references), after: { ...after, dependencies } };
 }
 
 function readAction(actions: string[], address: string): PlannedAction {

@@ -8,6 +8,7 @@ import { digestDocument, hashDocument } from "../../log/document-codec.ts";
 import type { Draft } from "../../log/draft.ts";
 import { Pacer } from "../../pacer.ts";
 import { readPlan, readTranscript } from "../files.ts";
+import { runThatWrote } from "../run/copies.ts";
 import { newDeploymentId, type ParsedState, StateWriter } from "../state-writer.ts";
 import { StepRecorder } from "../steps.ts";
 import { Placement } from "./placement.ts";
@@ -95,6 +96,12 @@ class Importer {
     const parse = (): ParsedState | undefined =>
       stateFile && about(stateFile.name, () => this.#place.writer.parse(stateFile.bytes, stateFile.hash));
     let state = parse();
+    const author =
+      state && !ran && !run.approximate && runThatWrote(this.#timeline, state.snapshot.header, run.finished);
+    if (author) {
+      this.#merge(author.id, evidence, run);
+      return;
+    }
     const after = this.#placement.after(run, state?.snapshot.header, this.#place.after);
     if (after !== this.#place.after) {
       this.#place = this.#placeAfter(after);

@@ -60,12 +60,12 @@ export function showReport(report: Report): string[] {
 
 export function showChecks({ checks }: { checks: CheckSeries[] }): string[] {
   const rows = checks.map(
-    ({ first, last, count, source, deployment, status, checked, drifted, unchecked, failure }) => [
-      ...[showTime(first), count > 1 ? showTime(last) : "", count, source, deployment, status],
+    ({ version, first, last, count, source, deployment, status, checked, drifted, unchecked, failure }) => [
+      ...[version, showTime(first), count > 1 ? showTime(last) : "", count, source, deployment, status],
       failure ?? `${checked} checked, ${drifted} drifted, ${unchecked} unchecked`,
     ],
   );
-  return table([["FROM", "TO", "CHECKS", "SOURCE", "DEPLOYMENT", "STATUS", "RESOURCES"], ...rows]);
+  return table([["CHECK", "FROM", "TO", "TIMES", "SOURCE", "DEPLOYMENT", "STATUS", "RESOURCES"], ...rows]);
 }
 
 export function showRules({ rules }: { rules: RuleView[] }): string[] {

@@ -8,11 +8,13 @@ import type { Context } from "./context.ts";
 import { explainByChildren } from "./explain-children.ts";
 import { locate } from "./locate.ts";
 import { findParentUpdates } from "./lost-children.ts";
+import { withSurvivors } from "./survivors.ts";
 import { addViolations } from "./violations.ts";
 
 /** Classifies every difference of an observation, whatever its source. */
 export async function assess(whole: Context): Promise<Assessment> {
-  const { observation, suspects } = withoutSuspects(await withOmitted(whole));
+  const { observation: believed, suspects } = withoutSuspects(await withOmitted(whole));
+  const observation = await withSurvivors({ ...whole, observation: believed });
   const context = { ...whole, observation };
   const compared: Compared[] = [];
   const pacer = new Pacer();

@@ -37,6 +37,7 @@ export function firstWriteBetween(view: StackView, { differing, look }: Sighting
 
 export function endingOf(view: StackView, finding: Finding, later: Look): Ending {
   const { deployment, revision } = firstWriteBetween(view, finding, later) ?? {};
+  if (!deployment) return unwrittenEnding(view, finding, later);
   if (!revision) return { how: "reverted", deployment };
   const { differing, differences } = finding;
   const resource = view.revisions.resource(revision);
@@ -44,6 +45,21 @@ export function endingOf(view: StackView, finding: Finding, later: Look): Ending
   if (differing.kind === "changed" && differences.some((each) => hasAbsorbed(resource, differing, each))) {
     return { how: "absorbed", deployment };
   }
-  const wasWritten = writersOf(view, resource.address).some(({ id }) => id === deployment!.id);
+  const wasWritten = writersOf(view, resource.address).some(({ id }) => id === deployment.id);
   return { how: revision.action === "move" && revision.paths === "" && !wasWritten ? "moved" : "reverted", deployment };
+}
+
+/** An item that a stale list still held needs no write to be absorbed: the next deployment's refresh confirms it. */
+function unwrittenEnding(
+  { timeline, revisions }: StackView,
+  { differing, differences, look }: Finding,
+  later: Look,
+): Ending {
+  const from = positionOf(timeline, look);
+  const revision = positionOf(timeline, later) > from ? revisions.lastAt(differing.address, from) : undefined;
+  const stored = revision && revisions.resource(revision);
+  if (!stored || !differences.some((each) => each.item === "added" && hasAbsorbed(stored, differing, each))) {
+    return { how: "reverted" };
+  }
+  return { how: "absorbed", deployment: timeline.deployment(timeline.state(from + 1)!.deployment) };
 }

@@ -135,6 +135,23 @@ describe("children", () => {
     expect((await driftOf({ client }, "tables").result()).muted[0].by).toEqual(["a resource in another stack"]);
   });
 
+  test("one that was just deleted explains its going, and is drift if it is put back by hand", async () => {
+    const stale = { "aws_route_table.t": { id: "rtb-4", route: [route("0.0.0.0/0")] }, "x_y.a": { id: "1" } };
+    await app.write("back", stateOf({ ...stale, ...child("rtb-4") }));
+    await app.write("back", stateOf(stale, { serial: 2 }));
+    const drift = driftOf(app, "back");
+    expect(await drift.record(refreshOf(stale, routes()))).toMatchObject({
+      status: "clean",
+      muted: [{ rule: "removed-child" }],
+    });
+    expect(paths(await drift.record(refreshOf(stale)))).toEqual(["aws_route_table.t route[0]"]);
+
+    const later = { ...stale, "x_y.b": { id: "2" } };
+    await app.write("back", stateOf(later, { serial: 3 }));
+    await drift.record(refreshOf(later));
+    expect(await drift.findings()).toMatchObject([{ ended: { how: "absorbed", deployment: 3 } }]);
+  });
+
   test("a copy of the stack explains nothing", async () => {
     await app.write("copy", stateOf({ ...table("rtb-3"), ...child("rtb-3") }));
     expect((await record(refreshOf(table("rtb-3"), routes("0.0.0.0/0")))).status).toBe("drifted");

@@ -52,6 +52,9 @@ test("a finding opens, changes and closes", async () => {
     "1 drifted",
     "1 clean",
   ]);
+  const query = { check: (await checks())[1].version };
+  const earlier = await app.client.call("GET /stacks/{stack}/drift", { params: { stack: "life" }, query });
+  expect(earlier.findings).toEqual(opened.findings);
   expect(await findings({ until: clean.time })).toEqual([]);
 
   const past = await app.core.history.read("life", (view) => observationsOf(view).map((each) => each.changes()));

@@ -1,5 +1,6 @@
 import { LRUCache } from "lru-cache";
 import { type Look, Tracker } from "../../model/drift/tracker.ts";
+import { Problem } from "../../model/problem.ts";
 import type { Core } from "../core.ts";
 import { Pacer } from "../pacer.ts";
 import { decisionsOf } from "./decisions.ts";
@@ -42,9 +43,12 @@ export async function track(core: Core, stack: string, upTo?: number): Promise<T
     ),
     ...turns.map((time): Step => ({ time, version: Number.MAX_SAFE_INTEGER, take: (tracker) => tracker.pass(time) })),
   ].sort((a, b) => a.time - b.time || a.version - b.version);
-  const last = looks.find(({ version }) => version === upTo);
+  // A check in the middle of a series found what the first one did.
+  const [last] = looks.filter(({ version }) => version <= (upTo ?? 0)).sort((a, b) => b.version - a.version);
+  if (upTo !== undefined && !last)
+    throw new Problem("not-found", `${stack} has no check ${upTo}; \`statetape drift checks\` lists them`);
   if (last && looks.some(({ time, assessment }) => assessment && time > last.time)) {
-    steps.length = steps.findIndex(({ version }) => version === upTo) + 1;
+    steps.length = steps.findIndex(({ version }) => version === last.version) + 1;
   }
 
   const tracker = await takeSteps(core, stack, steps, rules);

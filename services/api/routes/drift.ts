@@ -99,8 +99,11 @@ export const driftRoutes = [
     operation: "GET /stacks/{stack}/drift",
     summary: "Get a stack's latest drift result, without looking again",
     role: "reader",
+    query: z.object({
+      check: z.coerce.number<string>().int().optional().describe("The version of an earlier check, to get its result"),
+    }),
     reply: result,
-    handle: async (call) => (await queries()).resultOf(question(call)),
+    handle: async (call) => (await queries()).resultOf(question(call), call.query.check),
   }),
   route({
     operation: "POST /stacks/{stack}/drift/check",

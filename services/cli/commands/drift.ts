@@ -87,15 +87,21 @@ function addReporting(drift: Command, cli: Invocation): void {
   drift
     .command("report [stack]")
     .description("show the latest result of a stack or the fleet, without looking again")
+    .option("--check <number>", "the result of an earlier check, as `drift checks` lists it")
     .addOption(mutedOption())
     .addOption(sinceOption())
     .addOption(untilOption())
     .addOption(formatOption())
-    .action(async (stack, { muted, ...options }) => {
+    .action(async (stack, { muted, check, ...options }) => {
+      const isReport = Object.keys(options).length > 0;
+      if ((muted || check) && (isReport || !isOneStack(stack)))
+        throw new Problem("invalid", "--muted and --check are for one stack's result, without a period or format");
       const client = await cli.client();
-      if (Object.keys(options).length > 0) process.exitCode = EXIT[await printReport(cli, stack, options)];
+      if (isReport) process.exitCode = EXIT[await printReport(cli, stack, options)];
       else if (isOneStack(stack)) {
-        printResult(cli, await client.call("GET /stacks/{stack}/drift", { params: { stack } }), { muted });
+        printResult(cli, await client.call("GET /stacks/{stack}/drift", { params: { stack }, query: { check } }), {
+          muted,
+        });
       } else {
         const fleet = await client.all("GET /drift", "stacks", { query: { stack: [stack ?? "*"] } });
         cli.print(fleet, showFleet);

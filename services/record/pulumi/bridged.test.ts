@@ -126,3 +126,9 @@ test("a refresh that finds everything gone is one suspect observation, and the s
   expect((await ask("drift record dev gone.jsonl")).findings).toMatchObject([{ kind: "suspect" }]);
   expect((await ask("state dev")).resources).toHaveLength(50);
 });
+
+test("a refresh of some targets does not make the stack clean", async () => {
+  const [a, b] = [resource("a"), resource("b")];
+  const ask = await stackOf([[a, b]], { "some.jsonl": refreshOf([[a, a]]) });
+  expect((await ask("drift record dev some.jsonl")).status).toBe("unknown");
+});

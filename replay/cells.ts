@@ -3,36 +3,45 @@
 // answer differs do the checks run again.
 import type { Wire } from "./protocol.ts";
 
+/** A topic is a key within a scope: an attribute of a resource's handle, say, or a value in an index. */
+export type Scope = number | object;
+
 export interface Cell<Reader> {
   readonly id: number;
   readonly compute: () => Wire;
   /** The answer as JSON. */
   text: string;
-  topics: string[];
+  /** Scopes and keys, by turns. */
+  topics: (Scope | string)[];
   readonly readers: Set<Reader>;
 }
 
 /** How the data tells the cells what they use, and what has changed. */
 export interface Tracker {
-  use(topic: string): void;
-  touch(topic: string): void;
+  use(scope: Scope, key: string): void;
+  /** Without `keys`, it touches the whole scope. */
+  touch(scope: Scope, keys?: readonly string[]): void;
 }
 
 export class Cells<Reader> implements Tracker {
   readonly #byId = new Map<number, Cell<Reader>>();
-  readonly #byTopic = new Map<string, Set<Cell<Reader>>>();
+  readonly #byTopic = new Map<Scope, Map<string, Set<Cell<Reader>>>>();
   readonly #stale = new Set<Cell<Reader>>();
   readonly #unread = new Set<Cell<Reader>>();
-  #used: string[] = [];
+  #used: Cell<Reader>["topics"] = [];
   #lastId = 0;
 
-  use(topic: string): void {
-    this.#used.push(topic);
+  use(scope: Scope, key: string): void {
+    this.#used.push(scope, key);
   }
 
-  touch(topic: string): void {
-    const cells = this.#byTopic.get(topic);
-    if (cells) for (const cell of cells) this.#stale.add(cell);
+  touch(scope: Scope, keys?: readonly string[]): void {
+    const byKey = this.#byTopic.get(scope);
+    if (!byKey) return;
+    for (const key of keys ?? byKey.keys()) {
+      const cells = byKey.get(key);
+      if (cells) for (const cell of cells) this.#stale.add(cell);
+    }
   }
 
   create(compute: () => Wire): Cell<Reader> {
@@ -44,7 +53,6 @@ export class Cells<Reader> implements Tracker {
 
   /** Makes `reader` a reader of the cells `now`, in the place of those `before`. */
   subscribe(reader: Reader, before: readonly number[], now: readonly number[]): void {
-    if (sameItems(before, now)) return;
     for (const id of before) {
       const cell = this.#byId.get(id);
       if (cell?.readers.delete(reader) && cell.readers.size === 0) this.#unread.add(cell);
@@ -83,10 +91,14 @@ export class Cells<Reader> implements Tracker {
     return cell.text !== before;
   }
 
-  #listen(cell: Cell<Reader>, topics: string[]): void {
-    if (sameItems(cell.topics, topics)) return;
-    for (const topic of cell.topics) removeFrom(this.#byTopic, topic, cell);
-    for (const topic of topics) addTo(this.#byTopic, topic, cell);
+  #listen(cell: Cell<Reader>, topics: Cell<Reader>["topics"]): void {
+    const old = cell.topics;
+    if (sameItems(old, topics)) return;
+    for (let i = 0; i < old.length; i += 2) removeFrom(this.#byTopic.get(old[i] as Scope)!, old[i + 1] as string, cell);
+    for (let i = 0; i < topics.length; i += 2) {
+      const scope = topics[i] as Scope;
+      addTo(this.#byTopic.get(scope) ?? this.#byTopic.set(scope, new Map()).get(scope)!, topics[i + 1] as string, cell);
+    }
     cell.topics = topics;
   }
 }

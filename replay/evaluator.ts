@@ -48,6 +48,14 @@ export class Halt extends Error {
   }
 }
 
+/** Checks are independent, so several evaluators can each take a share of one stack's resources. */
+export interface Share {
+  index: number;
+  of: number;
+}
+
+export const WHOLE: Share = { index: 0, of: 1 };
+
 /** A batch shares one deadline, so it grows only while its checks are quick. */
 const [MAX_BATCH, QUICK_MS] = [64, 25];
 
@@ -69,6 +77,7 @@ export class Evaluator {
     private readonly policies: Runnable[],
     private readonly runner: Runner,
     private readonly halts: readonly Halt[] = [],
+    readonly share: Share = WHOLE,
   ) {
     this.matched = policies.map(() => new Set());
     this.#checks = policies.map(() => new Map());
@@ -112,6 +121,7 @@ export class Evaluator {
 
   /** Begins, redirects or ends the checks of a resource that came, went or moved. */
   #enrol(identity: number): void {
+    if (identity % this.share.of !== this.share.index) return;
     const { current, previous } = this.world;
     const layer = current.versions.has(identity) ? current : previous;
     const version = layer.versions.get(identity);
@@ -121,6 +131,7 @@ export class Evaluator {
       if (version && applicable[policy] && (layer === current || this.policies[policy]!.removed)) {
         if (check?.subject?.handle === layer.handle(identity) && check.subject.version.name === version.name) continue;
         check ??= { policy, result: undefined, subject: undefined, reads: [] };
+        this.#subscribe(check, []);
         check.subject = { handle: layer.handle(identity), version };
         checks.set(identity, check);
         this.matched[policy]!.add(identity);
@@ -159,11 +170,13 @@ export class Evaluator {
   #run(checks: Check[]): number {
     const { changed, dropped } = this.#unsent;
     this.#unsent = { changed: [], dropped: [] };
-    const pairs = checks.map(({ policy, subject }) => `${policy},${subject!.handle}`);
+    const list = checks.map(
+      ({ policy, subject, reads }) => `${policy},${subject!.handle},${Math.min(1, reads.length)}`,
+    );
     const start = performance.now();
     let results: Ran[];
     try {
-      results = JSON.parse(this.runner.run(`{"changed":[${changed}],"dropped":[${dropped}],"checks":[${pairs}]}`));
+      results = JSON.parse(this.runner.run(`{"changed":[${changed}],"dropped":[${dropped}],"checks":[${list}]}`));
     } catch (error) {
       if (!(error instanceof Stopped)) throw error;
       const check = checks[error.index] ?? checks[0]!;
@@ -191,9 +204,13 @@ export class Evaluator {
     };
   }
 
-  #settle(check: Check, reads: number[], result: Result | undefined): void {
+  #subscribe(check: Check, reads: number[]): void {
     this.#cells.subscribe(check, check.reads, reads);
     check.reads = reads;
+  }
+
+  #settle(check: Check, reads: number[] | null, result: Result | undefined): void {
+    if (reads) this.#subscribe(check, reads);
     if (sameResult(check.result, result)) return;
     this.#before.set(check, check.result);
     check.result = result;

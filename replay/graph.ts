@@ -8,7 +8,7 @@ import type { Attributes, Value } from "../model/value.ts";
 import { HIDDEN, isTokenKey, keyOfValue, keysAt, UNSURE } from "./keys.ts";
 import type { Indexing, Layer } from "./layer.ts";
 import type { Version } from "./version.ts";
-import { gravesTopic, type World } from "./world.ts";
+import type { World } from "./world.ts";
 
 /** A query whose answer depends on what a plan does not know. */
 export class Undecided extends Error {}
@@ -69,16 +69,17 @@ export interface Parent {
 
 /** Each item, whether the parent lists it and, if a standalone resource declares it, the handle of that. */
 export function children(world: World, layer: Layer, parent: Parent, attribute: string): Value[] {
+  const graveyard = world.graveyards[layer.view]!;
   const live = (kind: string, path: string, value: Value): (Resource & { identity: number })[] =>
     where(layer, kind, path, keyOfValue(value)).map((identity) => ({
       ...asResource(layer.versions.get(identity)!, (part) => layer.read(identity, part)),
       identity,
     }));
   const removed = (kind: string, path: string, value: Value): Resource[] => {
-    const found = world.graveyards[layer.view]!.find(kind, path, keyOfValue(value) ?? "", parent.version.written());
+    const found = graveyard.find(kind, path, keyOfValue(value) ?? "", parent.version.written());
     if (found.length > 0) {
       parent.track("anything");
-      world.tracker.use(gravesTopic(layer.view));
+      world.tracker.use(graveyard, "");
     }
     return found.map((version) => asResource(version, () => {}));
   };

@@ -17,6 +17,9 @@ interface Index extends Indexing {
   keys: Map<number, string[]>;
 }
 
+/** Keys in the scope of a handle. An attribute of the same name would only be touched needlessly. */
+const [NAME, ANYTHING] = ["", ["*"]];
+
 /** A stack's resources at one moment. Each read names its topics, and each change touches them. */
 export class Layer {
   readonly versions = new Map<number, Version>();
@@ -35,9 +38,10 @@ export class Layer {
 
   /** For a read of a resource's name or existence, of any of its parts, or of one attribute. */
   read(identity: number, part: "name" | "anything" | { attribute: string }): Version | undefined {
-    const handle = this.handle(identity);
-    this.tracker.use(`${handle}`);
-    if (part !== "name") this.tracker.use(part === "anything" ? `${handle}*` : `${handle}.${part.attribute}`);
+    this.tracker.use(
+      this.handle(identity),
+      part === "name" ? NAME : part === "anything" ? ANYTHING[0]! : part.attribute,
+    );
     return this.versions.get(identity);
   }
 
@@ -49,7 +53,7 @@ export class Layer {
   /** The resources that have a key, in the order of their addresses. An index is built when it is first used. */
   find(name: string, key: string, define: () => Omit<Indexing, "name">): number[] {
     const index = this.#indexes.get(name) ?? this.#build({ name, ...define() });
-    this.tracker.use(`${this.view} ${name} ${key}`);
+    this.tracker.use(index, key);
     const members = index.members.get(key);
     return members ? this.sorted(members) : [];
   }
@@ -72,9 +76,9 @@ export class Layer {
     if (renamed && version) addTo(this.#kinds, version.kind, identity);
 
     const handle = this.handle(identity);
-    this.tracker.touch(`${handle}*`);
-    if (renamed || !changed) this.tracker.touch(`${handle}`);
-    else for (const attribute of changed) this.tracker.touch(`${handle}.${attribute}`);
+    this.tracker.touch(handle, ANYTHING);
+    this.tracker.touch(handle, renamed ? undefined : changed);
+    if (!renamed && changed) version.inherit(old);
 
     const change = { identity, version, changed, renamed };
     this.#reindex(undefined, change);
@@ -96,7 +100,7 @@ export class Layer {
       if (!renamed && sameItems(before, after)) continue;
       for (const key of before) removeFrom(index.members, key, identity);
       this.#enter(index, identity, after);
-      for (const key of [...before, ...after]) this.tracker.touch(`${this.view} ${index.name} ${key}`);
+      this.tracker.touch(index, [...before, ...after]);
     }
   }
 

@@ -25,7 +25,7 @@ export interface Batch {
   /** Cells that have a new answer, and cells to forget. */
   changed: Answer[];
   dropped: number[];
-  /** Pairs of a policy's index and the handle of the resource to check. */
+  /** For each check: the policy's index, the resource's handle, and 1 if the reads of its last run are still known. */
   checks: number[];
 }
 
@@ -38,8 +38,8 @@ export interface Outcome {
   stack?: string | undefined;
 }
 
-/** The cells that a check read, and its outcome. */
-export type Ran = [reads: number[], outcome?: Outcome];
+/** The cells that a check read, or null if they are those of its last run, and its outcome. */
+export type Ran = [reads: number[] | null, outcome?: Outcome];
 
 /** A policy of a loaded bundle, and the configuration to run it with. */
 export interface Selection {

@@ -84,7 +84,7 @@ export class Replayer {
         chain: [],
         introducedAt: [],
       }));
-      this.#spans.push(...this.#opaque);
+      if (this.evaluator.share.index === 0) this.#spans.push(...this.#opaque);
     }
     for (const span of this.#opaque) span.to = deployment;
   }

@@ -10,11 +10,12 @@ import { type Attributes, Secret, UNKNOWN } from "../model/value.ts";
 import { type Runnable, readDescriptions } from "./description.ts";
 import { Evaluator, type Runner } from "./evaluator.ts";
 import { forbidImpurity } from "./guest/purity.ts";
-import { createRuntime, describePolicies } from "./guest/runtime.ts";
+import { describePolicies } from "./guest/runtime.ts";
 import { Pending } from "./pending.ts";
 import type { Policy } from "./policy.ts";
 import { Replayer, type Span, statementOf } from "./replayer.ts";
 import { stepsTo, versionOf } from "./steps.ts";
+import { trustedRunner } from "./trusted-runner.ts";
 import type { Changes, World } from "./world.ts";
 
 /** Attributes by address, or whole resources. An attribute `$dependencies` lists the addresses that it depends on. */
@@ -101,18 +102,17 @@ function resultsOf(evaluator: Evaluator): string[] {
 }
 
 function runnerFor(policy: unknown): Runner {
-  const runtime = createRuntime([policy]);
+  const runner = trustedRunner(policy);
   return {
-    start: runtime.start,
+    ...runner,
     run(batch) {
       const restore = forbidImpurity();
       try {
-        return runtime.run(batch);
+        return runner.run(batch);
       } finally {
         restore();
       }
     },
-    locate: (_, stack) => /([^\s/\\(]+:\d+):\d+\)?$/m.exec(stack ?? "")?.[1],
   };
 }
 

@@ -54,12 +54,15 @@ export class Version {
   attribute(name: string): Value | undefined {
     if (this.type !== this.name.type) return member(this.#bridgedAttributes(), name);
     this.#values ??= new Map();
-    let value = this.#values.get(name);
-    if (value === undefined) {
-      value = this.origin.redactor.attribute(this.raw, name);
-      this.#values.set(name, value);
-    }
-    return value;
+    if (!this.#values.has(name)) this.#values.set(name, this.origin.redactor.attribute(this.raw, name));
+    return this.#values.get(name);
+  }
+
+  /** Takes over what is known of the earlier version's unchanged attributes, so that most versions are never read. */
+  inherit(earlier: Version): void {
+    if (this.#values || !earlier.#values || !this.changed) return;
+    this.#values = new Map(earlier.#values);
+    for (const name of this.changed) this.#values.delete(name);
   }
 
   attributeNames(): string[] {

@@ -16,7 +16,7 @@ export interface Changes {
   refreshed?: ((address: string) => Version | undefined) | undefined;
 }
 
-const [TIME, PLAN] = ["time", "plan"];
+const [TIME, PLAN] = [{}, {}];
 
 /** All that a check can see: a stack now, and one deployment earlier. */
 export class World {
@@ -80,12 +80,12 @@ export class World {
 
   time(): number {
     this.timeWasRead = true;
-    this.tracker.use(TIME);
+    this.tracker.use(TIME, "");
     return this.#time;
   }
 
   refreshed(identity: number): Version | undefined {
-    this.tracker.use(PLAN);
+    this.tracker.use(PLAN, "");
     const name = this.current.read(identity, "name")?.name;
     return name && name.deposed === undefined ? this.#refreshed?.(name.address) : undefined;
   }
@@ -111,7 +111,7 @@ export class World {
       const old = layer.versions.get(identity);
       if (old && action === "forget") {
         graveyard.exhume(identity, old);
-        this.tracker.touch(gravesTopic(view));
+        this.tracker.touch(graveyard);
       } else if (old && !observed && version?.changed?.length !== 0) graveyard.bury(identity, old, deployment);
       if (layer.set(identity, version, version?.changed)) this.renamed.add(identity);
     }
@@ -121,8 +121,4 @@ export class World {
     if (refreshed || this.#refreshed) this.tracker.touch(PLAN);
     this.#refreshed = refreshed;
   }
-}
-
-export function gravesTopic(view: number): string {
-  return `${view} graves`;
 }

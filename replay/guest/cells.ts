@@ -17,6 +17,8 @@ const byId = new Map<number, Cell>();
 let ask: (query: string) => string;
 let check = 0;
 let reads: number[] = [];
+let count = 0;
+let differs = false;
 
 export function connect(host: typeof ask): void {
   ask = host;
@@ -33,11 +35,19 @@ export function update({ changed, dropped }: Batch): void {
   }
 }
 
-/** Begins a check. The list that it gives fills with the cells that the check reads. */
-export function recordReads(): number[] {
+/** Begins a check. `list` holds the cells that its last run read, and is overwritten with those that this one does. */
+export function beginReads(list: number[]): void {
   check++;
-  reads = [];
-  return reads;
+  reads = list;
+  count = 0;
+  differs = false;
+}
+
+/** Says whether the list has changed. */
+export function endReads(): boolean {
+  if (reads.length === count) return differs;
+  reads.length = count;
+  return true;
 }
 
 export function fetchCell(home: Cells, key: string, query: Query): Cell {
@@ -52,7 +62,11 @@ export function fetchCell(home: Cells, key: string, query: Query): Cell {
 export function read<T>(cell: Cell): T {
   if (cell.readBy !== check) {
     cell.readBy = check;
-    reads.push(cell.id);
+    if (reads[count] !== cell.id) {
+      reads[count] = cell.id;
+      differs = true;
+    }
+    count++;
   }
   return cell.value as T;
 }

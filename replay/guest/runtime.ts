@@ -1,7 +1,7 @@
 // What runs beside the policies: in QuickJS for a replay, and in Node itself for a unit test.
 import type { Policy } from "../policy.ts";
-import type { Batch, Guest, Ran, Selection } from "../protocol.ts";
-import { connect, recordReads, update } from "./cells.ts";
+import type { Batch, Guest, Handle, Ran, Selection } from "../protocol.ts";
+import { beginReads, connect, endReads, update } from "./cells.ts";
 import { runCheck } from "./check.ts";
 import { forgetResources } from "./resources.ts";
 import { forgetTokens, revive } from "./values.ts";
@@ -13,7 +13,7 @@ export interface Runtime extends Guest {
 
 /** `bundles` holds the default export of each bundle. */
 export function createRuntime(bundles: unknown[]): Runtime {
-  let chosen: { policy: Policy<unknown>; value: unknown }[] = [];
+  let chosen: { policy: Policy<unknown>; value: unknown; reads: Map<Handle, number[]> }[] = [];
   let running = 0;
   return {
     start(selections, ask) {
@@ -21,7 +21,8 @@ export function createRuntime(bundles: unknown[]): Runtime {
       forgetResources();
       forgetTokens();
       chosen = (JSON.parse(selections) as Selection[]).map(({ bundle, name, config }) => {
-        const choice = { policy: policiesIn(bundles[bundle]).find((policy) => policy.name === name)!, value: config };
+        const policy = policiesIn(bundles[bundle]).find((each) => each.name === name)!;
+        const choice = { policy, value: config, reads: new Map() };
         revive(choice, [config]);
         return choice;
       });
@@ -32,10 +33,14 @@ export function createRuntime(bundles: unknown[]): Runtime {
       const results: Ran[] = [];
       running = 0;
       update(batch);
-      for (; running * 2 < checks.length; running++) {
-        const choice = chosen[checks[running * 2]!]!;
-        const reads = recordReads();
-        const outcome = runCheck(choice.policy, checks[running * 2 + 1]!, choice.value);
+      for (; running * 3 < checks.length; running++) {
+        const choice = chosen[checks[running * 3]!]!;
+        const handle = checks[running * 3 + 1]!;
+        if (checks[running * 3 + 2] === 0) choice.reads.set(handle, []);
+        const list = choice.reads.get(handle)!;
+        beginReads(list);
+        const outcome = runCheck(choice.policy, handle, choice.value);
+        const reads = endReads() ? list : null;
         results.push(outcome ? [reads, outcome] : [reads]);
       }
       return JSON.stringify(results);

@@ -39,21 +39,27 @@ export function forgetTokens(): void {
 }
 
 /** Sets `holder.value` to what a wire carries. */
-export function revive(holder: { value: unknown }, [value, specials]: Wire): void {
-  const objects: object[] = [];
-  if (typeof value === "object" && value !== null) collect(value, objects);
+export function revive(holder: { value: unknown }, wire: Wire): void {
+  const value = wire[0];
+  // An earlier value that was unknown has left a getter here.
   Object.defineProperty(holder, "value", { value, configurable: true });
-  if (specials) for (const special of specials) place(holder, special);
-  for (let i = 0; i < objects.length; i++) Object.freeze(objects[i]);
+  const specials = wire[1];
+  const objects: object[] = [];
+  if (typeof value === "object" && value !== null) visit(value, specials ? (object) => objects.push(object) : freeze);
+  if (!specials) return;
+  for (const special of specials) place(holder, special);
+  objects.forEach(freeze);
 }
 
-function collect(object: object, found: object[]): void {
-  found.push(object);
-  const members = Array.isArray(object) ? object : Object.values(object);
-  for (let i = 0; i < members.length; i++) {
+const { freeze, values } = Object;
+
+function visit(object: object, act: (object: object) => unknown): void {
+  const members = Array.isArray(object) ? object : values(object);
+  for (let i = members.length - 1; i >= 0; i--) {
     const member = members[i];
-    if (typeof member === "object" && member !== null) collect(member, found);
+    if (typeof member === "object" && member !== null) visit(member, act);
   }
+  act(object);
 }
 
 function place(holder: object, [path, kind, text]: Special): void {

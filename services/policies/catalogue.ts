@@ -16,7 +16,7 @@ export async function listPolicies(
   core: Core,
   caller: Caller,
 ): Promise<{ published: PolicyVersion[]; builtIn: PolicyFacts[] }> {
-  const builtIn = (await builtIns(core.use(replayPool))).map(({ policy }) => factsOf(policy));
+  const builtIn = (await builtIns()).map(({ policy }) => factsOf(policy));
   return { published: viewVersions(core, caller, activePolicies(core.db)), builtIn };
 }
 

@@ -7,7 +7,8 @@ import { SYSTEM } from "../log/commit.ts";
 import { evaluationOf, withWaivers } from "./evaluate.ts";
 import type { Evaluation } from "./events.ts";
 import { gatePool, LANES } from "./pool.ts";
-import { publishedFor, withBundles } from "./published.ts";
+import { publishedFor } from "./published.ts";
+import { withBundles } from "./resolve.ts";
 import type { Compliance, PolicySummary } from "./schemas.ts";
 import { evaluations } from "./tables.ts";
 
@@ -71,7 +72,7 @@ async function currentEvaluation(core: Core, stack: string, signal?: AbortSignal
 }
 
 async function evaluate(core: Core, stack: string, signal?: AbortSignal): Promise<Evaluated> {
-  const chosen = withBundles(core, publishedFor(core.db, stack));
+  const chosen = await withBundles(core, publishedFor(core.db, stack));
   const judged = await core.use(gatePool).run("judgeLatest", { chosen, stack, now: core.now() }, { signal });
   return { ...evaluationOf(chosen, judged), timeless: judged.timeless };
 }

@@ -8,8 +8,8 @@ import type { Core } from "../core.ts";
 import { SYSTEM } from "../log/commit.ts";
 import type { Evaluation } from "./events.ts";
 import { gatePool } from "./pool.ts";
-import { type Chosen, publishedFor, withBundles } from "./published.ts";
-import { factsOf, notApplicable, type Resolved, resolvePolicies } from "./resolve.ts";
+import { type Chosen, publishedFor } from "./published.ts";
+import { factsOf, notApplicable, type Resolved, resolvePolicies, withBundles } from "./resolve.ts";
 import type { PolicyChoice, PolicyFacts, ProposalFinding } from "./schemas.ts";
 import { Waivers } from "./waivers.ts";
 import { shorten } from "./worker/describer.ts";
@@ -97,7 +97,7 @@ export function withWaivers(core: Core, stack: string | undefined, { policies, f
 async function choose(core: Core, policies: ProposalRequest["policies"], stack: string | undefined): Promise<Resolved> {
   if (policies !== "published") return resolvePolicies(core, core.use(gatePool), policies);
   await core.log.transport.catchUp(SYSTEM);
-  return { chosen: withBundles(core, publishedFor(core.db, stack)), analyzers: [] };
+  return { chosen: await withBundles(core, publishedFor(core.db, stack)), analyzers: [] };
 }
 
 function findingOf({ name, severity, level }: PolicyFacts, found: Found): ProposalFinding {

@@ -18,6 +18,8 @@ export type PolicyRow = typeof policyVersions.$inferSelect;
 export interface Chosen {
   policy: Pinned;
   bundle: Bundle;
+  /** It is a built-in of this very release, and so needs no sandbox. */
+  trusted?: boolean | undefined;
 }
 
 /** The versions in force, by name. */
@@ -39,13 +41,8 @@ export function publishedFor(db: Database, stack: string | undefined): Published
     .filter(applies);
 }
 
-export function withBundles({ db, history: { store } }: Core, policies: Pinned[]): Chosen[] {
-  const bundles = new Map<string, Bundle>();
-  for (const hash of new Set(policies.map(({ hash }) => hash))) {
-    const stored = store.event(store.stream(SYSTEM)!, bundleEvent(db, hash)!) as LoggedEvent<"policy.stored">;
-    bundles.set(hash, stored.raw);
-  }
-  return policies.map((policy) => ({ policy, bundle: bundles.get(policy.hash)! }));
+export function storedBundle({ db, history: { store } }: Core, hash: string): Bundle {
+  return (store.event(store.stream(SYSTEM)!, bundleEvent(db, hash)!) as LoggedEvent<"policy.stored">).raw;
 }
 
 /** Adds the bundles that the log does not have yet. */

@@ -20,7 +20,7 @@ export interface ReplayOptions {
   progress?: ((share: number) => void) | undefined;
 }
 
-/** Below this, sharing one stack's policies between threads costs more than it saves. */
+/** Below this, sharing one stack between threads costs more than it saves. */
 const WORTH_SHARING = 100;
 /** Several tasks for each thread even out stacks of different sizes. */
 const TASKS_PER_LANE = 4;
@@ -92,20 +92,29 @@ function checkNames<E extends Pick<Entrant, "facts">>(entrants: E[], ranges: Ran
   return entrants;
 }
 
-/** Many stacks are shared out by stack, and a few long ones by policy. A comparison needs both sides together. */
+/** Many stacks are shared out whole, and a few long ones by their resources. */
 function shareOut(whole: ReplayTask): ReplayTask[] {
-  const entrants = whole.entrants.toSorted((a, b) => Number(!a.chosen) - Number(!b.chosen));
+  const teams = teamsOf(whole.entrants);
   const ranges = whole.ranges.toSorted((a, b) => b.to - a.to);
-  const byPolicy =
-    ranges.length < LANES && ranges[0] && ranges[0].to >= WORTH_SHARING && !entrants.some(({ old }) => old);
-  return deal(ranges, LANES * TASKS_PER_LANE).flatMap((someRanges) =>
-    deal(entrants, byPolicy ? LANES : 1).map((some) => ({ ...whole, ranges: someRanges, entrants: some })),
+  const hands = Math.min(LANES * TASKS_PER_LANE, ranges.length);
+  const canSplit = ranges.some(({ to }) => to >= WORTH_SHARING) && whole.entrants.every(({ chosen }) => chosen);
+  const of = canSplit ? Math.max(1, Math.floor(LANES / (hands * teams.length))) : 1;
+  return teams.flatMap((entrants) =>
+    Array.from({ length: hands * of }, (_, task) => ({
+      ...whole,
+      entrants,
+      ranges: ranges.filter((_, index) => index % hands === task % hands),
+      share: { index: Math.floor(task / hands), of },
+    })),
   );
 }
 
-function deal<T>(items: T[], hands: number): T[][] {
-  const count = Math.min(hands, items.length);
-  return Array.from({ length: count }, (_, hand) => items.filter((_, index) => index % count === hand));
+/** Trusted policies go apart, so as to do without a sandbox. A comparison needs both of its sides together. */
+function teamsOf(entrants: Entrant[]): Entrant[][] {
+  const sorted = entrants.toSorted((a, b) => Number(!a.chosen) - Number(!b.chosen));
+  if (entrants.some(({ old }) => old)) return [sorted];
+  const teams = [sorted.filter(({ chosen }) => chosen?.trusted), sorted.filter(({ chosen }) => !chosen?.trusted)];
+  return teams.filter((team) => team.length > 0);
 }
 
 function reportOf(

@@ -1,10 +1,9 @@
 import { Problem } from "../../model/problem.ts";
 import type { Caller } from "../access/caller.ts";
 import type { Core } from "../core.ts";
-import { withBundles } from "./published.ts";
 import { findReplay, resultOf } from "./recorded.ts";
 import { type ReplayOptions, runReplay } from "./replay.ts";
-import { factsOf } from "./resolve.ts";
+import { factsOf, withBundles } from "./resolve.ts";
 import type { Reproduction } from "./schemas.ts";
 
 /** Runs a recorded replay again, from the bundles in the log and over the same deployments. */
@@ -16,7 +15,11 @@ export async function reproduce(core: Core, caller: Caller, id: string, options:
   }
   const pinned = recorded.policies.flatMap((policy) => policy.pinned ?? []);
   if (pinned.length === 0) throw new Problem("invalid", "that replay ran only analyzers, which the log does not hold");
-  const entrants = withBundles(core, pinned).map((chosen) => ({ facts: factsOf(chosen.policy), chosen, old: false }));
+  const entrants = (await withBundles(core, pinned)).map((chosen) => ({
+    facts: factsOf(chosen.policy),
+    chosen,
+    old: false,
+  }));
   const ranges = recorded.ranges.map(({ last: _, ...range }) => range);
   const report = await runReplay(core, { entrants, ranges, period: {}, now: core.now() }, options);
   const differing = recorded.policies.flatMap(({ name, result, pinned }) =>

@@ -3,14 +3,16 @@ import { hash } from "node:crypto";
 import { LRUCache } from "lru-cache";
 import { Problem } from "../../model/problem.ts";
 import { type Bundle, bundleOwn } from "../../replay/bundle.ts";
-import type { Description } from "../../replay/description.ts";
+import { type Description, readDescriptions } from "../../replay/description.ts";
 import { matchesGlob } from "../../replay/glob.ts";
+import { describePolicies } from "../../replay/guest/runtime.ts";
 import { type AnalyzerSource, configuredAnalyzers } from "../analyzers/sources.ts";
 import type { Core } from "../core.ts";
 import { SYSTEM } from "../log/commit.ts";
 import { configure, settingsFor } from "./configure.ts";
+import type { Pinned } from "./events.ts";
 import type { Pool } from "./pool.ts";
-import { activePolicies, type Chosen, versionsOf, withBundles } from "./published.ts";
+import { activePolicies, type Chosen, storedBundle, versionsOf } from "./published.ts";
 import type { PolicyChoice, PolicyFacts } from "./schemas.ts";
 
 export interface Resolved {
@@ -20,12 +22,27 @@ export interface Resolved {
 }
 
 const descriptions = new LRUCache<string, Description[]>({ max: 256 });
-let builtInBundle: Promise<Bundle> | undefined;
+let catalogue: Promise<Chosen[]> | undefined;
 
-export async function builtIns(pool: Pool): Promise<Chosen[]> {
-  builtInBundle ??= bundleOwn("replay/builtin/index.ts");
-  const chosen = await policiesIn(pool, await builtInBundle);
-  return chosen.map(({ policy, bundle }) => ({ policy: { ...policy, builtIn: true }, bundle }));
+/** They have a bundle too, so that one which is published or recorded stays the same through an upgrade. */
+export function builtIns(): Promise<Chosen[]> {
+  catalogue ??= Promise.all([bundleOwn("replay/builtin/index.ts"), import("../../replay/builtin/index.ts")]).then(
+    ([{ code, map }, { default: policies }]) => {
+      const [bundle, hash] = [{ code, map }, hashOf({ code, map })];
+      const described = readDescriptions(describePolicies(policies));
+      return described.map((each) => ({ policy: { ...each, hash, builtIn: true }, bundle, trusted: true }));
+    },
+  );
+  return catalogue;
+}
+
+/** Finds the bundles of policies that the log names. */
+export async function withBundles(core: Core, policies: Pinned[]): Promise<Chosen[]> {
+  const own = policies.some(({ builtIn }) => builtIn) ? (await builtIns())[0]!.policy.hash : undefined;
+  const bundles = new Map(
+    [...new Set(policies.map(({ hash }) => hash))].map((hash) => [hash, storedBundle(core, hash)]),
+  );
+  return policies.map((policy) => ({ policy, bundle: bundles.get(policy.hash)!, trusted: policy.hash === own }));
 }
 
 export async function resolvePolicies(core: Core, pool: Pool, choices: PolicyChoice[]): Promise<Resolved> {
@@ -34,17 +51,17 @@ export async function resolvePolicies(core: Core, pool: Pool, choices: PolicyCho
   const byName = new Map<string, Chosen>();
   const unused = new Set(choices.flatMap(({ config = {} }) => Object.keys(config)));
   const found = await Promise.all(
-    choices.map((choice) => ("bundle" in choice ? uploaded(pool, choice) : named(core, pool, choice.name))),
+    choices.map((choice) => ("bundle" in choice ? uploaded(pool, choice) : named(core, choice.name))),
   );
   for (const [index, choice] of choices.entries()) {
     if ("name" in choice && found[index]!.length === 0) {
       analyzers.push(...((await configuredAnalyzers(core, choice.name)) ?? missing(choice.name)));
     }
-    for (const { policy, bundle } of found[index]!) {
+    for (const { policy, ...rest } of found[index]!) {
       const other = byName.get(policy.name)?.policy;
       if (other && other.hash !== policy.hash) throw new Problem("invalid", `two policies are named ${policy.name}`);
       for (const name of settingsFor(policy, choice.config ?? {})) unused.delete(name);
-      byName.set(policy.name, { policy: configure(policy, choice.config ?? {}), bundle });
+      byName.set(policy.name, { policy: configure(policy, choice.config ?? {}), ...rest });
     }
   }
   if (unused.size > 0) throw new Problem("invalid", `none of these policies has the setting ${[...unused].join(", ")}`);
@@ -62,19 +79,19 @@ export function notApplicable({ policy: { types } }: Chosen): string {
 }
 
 /** A published policy hides a built-in of the same name. */
-async function named(core: Core, pool: Pool, name: string): Promise<Chosen[]> {
+async function named(core: Core, name: string): Promise<Chosen[]> {
   const [, base, version] = /^(.+)@(\d+)$/.exec(name) ?? [];
   const rows = base
     ? versionsOf(core.db, base).filter((row) => row.version === Number(version))
     : activePolicies(core.db).filter((row) => matchesGlob(name, row.name));
-  const published = withBundles(
+  const published = await withBundles(
     core,
     rows.map(({ policy }) => policy),
   );
   if (base || (published.length > 0 && !name.includes("*"))) return published;
   const isWanted = ({ policy }: Chosen): boolean =>
     matchesGlob(name, policy.name) && !rows.some((row) => row.name === policy.name);
-  return [...published, ...(await builtIns(pool)).filter(isWanted)];
+  return [...published, ...(await builtIns()).filter(isWanted)];
 }
 
 async function uploaded(
@@ -90,7 +107,7 @@ async function uploaded(
 }
 
 async function policiesIn(pool: Pool, { code, map }: Bundle): Promise<Chosen[]> {
-  const [bundle, digest] = [{ code, map }, hash("sha256", code + map)];
+  const [bundle, digest] = [{ code, map }, hashOf({ code, map })];
   const found = descriptions.get(digest) ?? (await pool.run("describe", bundle));
   const repeated = found.find(({ name }, index) => found.findIndex((other) => other.name === name) < index);
   if (repeated) throw new Problem("invalid", `two policies are named ${repeated.name}`);
@@ -101,4 +118,8 @@ async function policiesIn(pool: Pool, { code, map }: Bundle): Promise<Chosen[]> 
 function missing(name: string): never {
   const hint = "`statetape policy list` shows the names";
   throw new Problem("not-found", `${name} is not a file, a folder, or a published or built-in policy; ${hint}`);
+}
+
+function hashOf({ code, map }: Bundle): string {
+  return hash("sha256", JSON.stringify([code, map]));
 }

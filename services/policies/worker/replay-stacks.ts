@@ -2,7 +2,7 @@ import { and, eq, isNull, sql } from "drizzle-orm";
 import type { Period } from "../../../model/time.ts";
 import type { HistoryAnalysis } from "../../../replay/analyzers/analysis.ts";
 import { compareSpans } from "../../../replay/compare.ts";
-import type { Evaluator } from "../../../replay/evaluator.ts";
+import type { Evaluator, Share } from "../../../replay/evaluator.ts";
 import { Replayer, type Span } from "../../../replay/replayer.ts";
 import type { StackView } from "../../history/stack-view.ts";
 import { states } from "../../history/tables.ts";
@@ -30,6 +30,7 @@ export interface ReplayTask {
   ranges: Range[];
   period: Period;
   now: number;
+  share?: Share | undefined;
 }
 
 export type StackResult = Required<Pick<Report, "findings" | "observed">> &
@@ -39,7 +40,7 @@ const PAGE = 256;
 
 export async function replayStacks(task: ReplayTask, place: Workplace): Promise<StackResult[]> {
   const chosen = task.entrants.flatMap((entrant) => entrant.chosen ?? []);
-  const session = new Session(chosen, place);
+  const session = new Session(chosen, place, task.share);
   const results: StackResult[] = [];
   for (const range of task.ranges) {
     const replay = (evaluator: Evaluator): Promise<StackResult> =>
@@ -96,7 +97,13 @@ function conclude(
       const isOnTimeline = 1 <= found.from && found.from <= found.to && found.from <= range.to;
       const chain = found.address ? [found.address] : [];
       if (isOnTimeline)
-        spans.push({ ...found, to: Math.min(found.to, range.to), policy, chain, introducedAt: [found.from] });
+        spans.push({
+          ...found,
+          to: Math.min(found.to, range.to),
+          policy,
+          chain,
+          introducedAt: found.movedFrom ? [] : [found.from],
+        });
     }
     return analysis?.matched ?? evaluator.matched[policy]?.size ?? 0;
   });

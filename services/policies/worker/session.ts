@@ -1,7 +1,9 @@
 import type { MessagePort } from "node:worker_threads";
+import builtIn from "../../../replay/builtin/index.ts";
 import type { Runnable } from "../../../replay/description.ts";
-import { Evaluator, Halt } from "../../../replay/evaluator.ts";
+import { Evaluator, Halt, type Runner, WHOLE } from "../../../replay/evaluator.ts";
 import { Sandbox } from "../../../replay/sandbox.ts";
+import { trustedRunner } from "../../../replay/trusted-runner.ts";
 import type { History } from "../../history/history.ts";
 import type { Chosen } from "../published.ts";
 
@@ -27,18 +29,21 @@ export interface Workplace {
   heartbeat: Heartbeat;
 }
 
-/** Some policies in a sandbox, which lasts for one task: nothing that a policy keeps can reach another request. */
+/** Some policies, and their sandbox unless all are trusted. It lasts for one task: nothing that a policy keeps can reach another request. */
 export class Session {
   readonly #policies: Runnable[];
   readonly #bundles: Chosen["bundle"][];
-  #sandbox: Sandbox | undefined;
+  #isTrusted: boolean;
+  #runner: Runner | undefined;
   #halts: Halt[] = [];
 
   constructor(
     chosen: Chosen[],
     private readonly place: Workplace,
+    private readonly share = WHOLE,
   ) {
     const bundles = new Map(chosen.map(({ policy, bundle }) => [policy.hash, bundle]));
+    this.#isTrusted = chosen.every(({ trusted }) => trusted);
     this.#bundles = [...bundles.values()];
     this.#policies = chosen.map(({ policy }) => ({ ...policy, bundle: [...bundles.keys()].indexOf(policy.hash) }));
   }
@@ -49,20 +54,30 @@ export class Session {
    */
   async evaluate<T>(work: (evaluator: Evaluator) => T | Promise<T>): Promise<T> {
     for (;;) {
-      this.#sandbox ??= await this.#open();
+      this.#runner ??= await this.#open();
       try {
-        const result = await work(new Evaluator(this.#policies, this.#sandbox, this.#halts));
+        const result = await work(new Evaluator(this.#policies, this.#runner, this.#halts, this.share));
         this.#halts = this.#halts.map(fromTheStart);
         return result;
       } catch (error) {
         if (!(error instanceof Halt)) throw error;
         this.#halts.push(error);
-        this.#sandbox = undefined;
+        this.#runner = undefined;
       }
     }
   }
 
-  async #open(): Promise<Sandbox> {
+  async #open(): Promise<Runner> {
+    if (this.#isTrusted) {
+      const runner = trustedRunner(builtIn);
+      return {
+        ...runner,
+        run: (batch) => {
+          this.place.heartbeat.beat();
+          return runner.run(batch);
+        },
+      };
+    }
     const sandbox = await Sandbox.open(this.place.runtime, () => this.place.heartbeat.beat());
     for (const bundle of this.#bundles) sandbox.load(bundle);
     return sandbox;

@@ -323,7 +323,6 @@ CREATE TABLE `runs` (
 	`id` text NOT NULL,
 	`status` text NOT NULL,
 	`heard` integer NOT NULL,
-	`gated` integer DEFAULT false NOT NULL,
 	`decided` integer DEFAULT false NOT NULL,
 	`applying` integer,
 	`began` integer,

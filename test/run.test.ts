@@ -145,7 +145,7 @@ describeWith(["tofu", "git"], "run", () => {
     expect(existsSync(join(it.cwd, "terraform.tfstate"))).toBe(false);
     expect((await it.run(APPLY)).status).toBe(0);
     expect(await it.summary()).toEqual(["run failed", "run blocked", "run succeeded"]);
-    expect((await it.events("deployment.gated"))[0].data).toMatchObject({
+    expect((await it.events("policy.checked"))[0].data).toMatchObject({
       status: "blocked",
       findings: [{ policy: "small", address: "terraform_data.first", blocks: true }],
     });
@@ -284,7 +284,7 @@ describeWith(["tofu", "git"], "run", () => {
 });
 
 describeWith(["tofu", "moto_server"], "run with the s3 backend", () => {
-  test.skip("records the same history that its bucket holds", async ({ onTestFinished }) => {
+  test("records the same history that its bucket holds", async ({ onTestFinished }) => {
     const moto = await startMoto();
     onTestFinished(moto.stop);
     await versionedBucket(moto, "states");

@@ -44,7 +44,7 @@ export async function run(cli: Invocation, stack: string, command: string[], fla
           void process.stderr.write(`\nstatetape's gate:\n${lines.join("\n")}\n\n`);
         return {
           client,
-          gate: openGate(client, { ...choices, policies, stack, show, signal: processes.interruption }),
+          gate: await openGate(client, { ...choices, policies, stack, show, signal: processes.interruption }),
         };
       },
     });

@@ -34,11 +34,13 @@ export function releaseLock(
   actor: string,
   { id, forced }: Release,
 ): Promise<LockRow | undefined> {
-  return core.log.write(stack, actor, (draft) => {
+  return core.log.write(stack, actor, async (draft) => {
     const timeline = core.history.timeline(draft.stream);
     const held = timeline.lock();
     if (!held || (id !== undefined && id !== held.id)) return held;
     const isForced = forced || actor !== held.actor;
+    if (held.deployment !== null && timeline.deployment(held.deployment)?.source === "engine")
+      await (await import("../engine/server/journal.ts")).saveJournal(core, draft);
     finishUnderLock(timeline, draft, held, isForced);
     const run = isForced && runHolding(core, draft.stream, held);
     if (run) abandonRun(draft, run.id, "its lock was broken");

@@ -13,7 +13,7 @@ export const runsRoutes = [
     summary: "Record one entry of a run as it happens; an entry that is sent again adds nothing",
     role: "deployer",
     upload:
-      "One line of JSON whose `kind` is start, plan, gate, approval, applying, began, steps, transcript, state or finish, then its file",
+      "One line of JSON whose `kind` is start, plan, approval, applying, began, steps, transcript, state or finish, then its file",
     reply: z.object({}),
     async handle({ core, caller, params, bytes }) {
       const [{ decodeEntry }, { recordEntry }] = await Promise.all([

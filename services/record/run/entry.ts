@@ -3,7 +3,7 @@ import { z } from "zod";
 import { parseJson } from "../../../model/json.ts";
 import { about } from "../../../model/problem.ts";
 import { validate } from "../../validate.ts";
-import { APPROVAL_METHODS, gateSchema } from "./events.ts";
+import { APPROVAL_METHODS } from "./events.ts";
 
 const time = z.number().int().min(0).optional();
 const text = z.string().max(2000);
@@ -33,7 +33,6 @@ const entrySchema = z.discriminatedUnion("kind", [
   }),
   // With claims and no start, it is a plan that nothing will apply.
   z.object({ kind: z.literal("plan"), claims: claims.optional() }),
-  gateSchema.extend({ kind: z.literal("gate") }),
   z.object({
     kind: z.literal("approval"),
     time,

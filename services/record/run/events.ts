@@ -1,4 +1,3 @@
-import { z } from "zod";
 import type { Claims } from "../../../model/events.ts";
 
 /** `asked` is an answer at a prompt, `automatic` a flag such as `-auto-approve`, and `saved-plan` a plan made earlier. */
@@ -10,16 +9,8 @@ export interface Approval {
   who?: string | undefined;
 }
 
-export const gateSchema = z.object({
-  status: z.enum(["passed", "unknown", "blocked"]),
-  policies: z.array(z.object({ name: z.string(), hash: z.string() })),
-  /** Those that the plan introduces or that block it. */
-  findings: z.array(z.object({ policy: z.string(), address: z.string(), verdict: z.string(), blocks: z.boolean() })),
-});
-
 declare module "../../../model/events.ts" {
   interface EventPayloads {
-    "deployment.gated": { data: z.output<typeof gateSchema> };
     "deployment.approved": { data: Approval };
     "deployment.declined": { data: Approval };
     /** A run that only planned, and so is no deployment. */

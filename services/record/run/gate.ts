@@ -5,10 +5,12 @@ import { formatGate } from "../../gate/formats.ts";
 import type { GateResult } from "../../gate/schemas.ts";
 import { type CheckRequest, checkPlan } from "../../gate/send.ts";
 import { gateText } from "../../gate/text.ts";
+import { deadline } from "./journal.ts";
 
 const EMPTY_PLAN = Buffer.from('{"format_version": "1.2", "resource_changes": []}');
 
-export type Gate = (plan: Buffer) => Promise<GateResult>;
+/** With the id of a run, the verdict is logged in its deployment. */
+export type Gate = (plan: Buffer, run?: string) => Promise<GateResult>;
 
 export interface GateChoices extends Omit<CheckRequest, "plan"> {
   /** A file to write the result to. */
@@ -17,14 +19,13 @@ export interface GateChoices extends Omit<CheckRequest, "plan"> {
   show(lines: string[]): void;
 }
 
-/** The gate of one run. It gets ready at once, while the tool is still planning. */
-export function openGate({ send }: Client, { markdown, signal, show, ...request }: GateChoices): Gate {
-  const client = new Client((path, init) => send(path, { ...init, signal }));
+/** The gate of one run. Open it while the tool is still planning, and it is ready when the plan is. */
+export async function openGate({ send }: Client, { markdown, signal, show, ...request }: GateChoices): Promise<Gate> {
+  const until = (end: AbortSignal): Client => new Client((path, init) => send(path, { ...init, signal: end }));
   // Whatever is wrong will be reported by the real check.
-  const ready = rehearse(client, request).catch(() => {});
-  return async (plan) => {
-    await ready;
-    const result = await checkPlan(client, { ...request, plan });
+  await rehearse(until(deadline()), request).catch(() => {});
+  return async (plan, run) => {
+    const result = await checkPlan(until(signal), { ...request, plan, run });
     // The tool has just said what the plan changes.
     show(gateText(result).slice(1));
     if (markdown) writeFileSync(markdown, formatGate("markdown", result));

@@ -124,7 +124,6 @@ test("every entry can be sent twice, and a rebuild gives the same rows", async (
   const entries = [
     [{ kind: "start", source: "run", claims: {}, elsewhere: true }, stateWith(1, "old")],
     [{ kind: "plan" }, planOf("a")],
-    [{ kind: "gate", status: "passed", policies: [], findings: [] }],
     [{ kind: "approval", approved: true, method: "asked" }],
     [applied("a")],
     [{ kind: "transcript" }, Buffer.from("{}\n")],

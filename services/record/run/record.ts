@@ -83,11 +83,6 @@ class OpenRun {
       case "plan":
         if (!this.#has(file)) this.#addPlan(file);
         break;
-      case "gate": {
-        const { kind: _, ...data } = entry;
-        if (!run.gated) draft.add({ type: "deployment.gated", ...at, data });
-        break;
-      }
       case "approval": {
         const type = entry.approved ? "deployment.approved" : "deployment.declined";
         if (!run.decided)

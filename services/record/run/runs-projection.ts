@@ -77,8 +77,6 @@ function isStep(event: LoggedEvent): boolean {
 
 function changeOf(run: RunRow, event: LoggedEvent): Partial<RunRow> | undefined {
   switch (event.type) {
-    case "deployment.gated":
-      return { gated: true };
     case "deployment.approved":
     case "deployment.declined":
       return { decided: true };

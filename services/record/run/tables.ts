@@ -12,7 +12,6 @@ export const runs = sqliteTable(
     status: text({ enum: ["open", "abandoning", "abandoned", "closed"] }).notNull(),
     /** When its last event was recorded. */
     heard: integer().notNull(),
-    gated: integer({ mode: "boolean" }).notNull().default(false),
     decided: integer({ mode: "boolean" }).notNull().default(false),
     /** The versions of its `run.applying` and `run.began`. */
     applying: integer(),

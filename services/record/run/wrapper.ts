@@ -19,7 +19,6 @@ import type { Ended, Planned, Tool } from "./tool.ts";
 
 const BLOCKED_STATUS = 2;
 const MAX_ERRORS = 20;
-const MAX_FINDINGS = 1000;
 
 export interface RunOptions {
   tool: Tool;
@@ -144,15 +143,10 @@ class Run {
   }
 
   async #passGate(outbox: Outbox, file: Buffer): Promise<End | undefined> {
-    const verdict = await this.gate(file);
+    // The gate logs its verdict, which belongs after the plan.
+    await outbox.sent();
+    const verdict = await this.gate(file, this.options.spool.name.run);
     this.#verdict = verdict;
-    const findings = verdict.findings.filter(({ blocks, introduced }) => blocks || introduced).slice(0, MAX_FINDINGS);
-    outbox.add({
-      kind: "gate",
-      status: verdict.status,
-      policies: verdict.policies.map(({ name, hash }) => ({ name, hash })),
-      findings: findings.map(({ policy, address, verdict, blocks }) => ({ policy, address, verdict, blocks })),
-    });
     if (verdict.status !== "blocked") return undefined;
     const errors = verdict.findings.filter(({ blocks }) => blocks).map(({ policy }) => `blocked by ${policy}`);
     return { outcome: "blocked", status: BLOCKED_STATUS, errors };

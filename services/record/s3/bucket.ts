@@ -67,6 +67,9 @@ export class Bucket {
       followRegionRedirects: true,
       forcePathStyle: Boolean(endpoint ?? env.AWS_ENDPOINT_URL_S3 ?? env.AWS_ENDPOINT_URL),
       maxAttempts: 5,
+      cacheMiddleware: true,
+      // The SDK computes these in JavaScript, and every state is parsed whole in any case.
+      responseChecksumValidation: "WHEN_REQUIRED",
       requestHandler: {
         connectionTimeout: TIMEOUT_MS,
         socketTimeout: TIMEOUT_MS,

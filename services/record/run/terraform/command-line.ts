@@ -40,6 +40,7 @@ export class CommandLine {
         "invalid",
         `too many arguments for ${operation}: options go first, and only apply takes a saved plan`,
       );
+    if (this.isOn("help") || this.isOn("h")) throw new Problem("invalid", `for help, run ${program} itself`);
     this.savedPlan = words[0];
     if (operation !== "plan") this.#checkApply();
   }

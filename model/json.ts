@@ -5,27 +5,29 @@ import { BigNumber, isObject, NUMBER_MARK as MARK, mapMembers, type Value } from
 export const MAX_NESTING = 200;
 
 const MARKED = new RegExp(`"${MARK}([^"]+)"`, "g");
-const MAY_HOLD_BIG_NUMBER = /(?:^|[:,[])\s*-?\d(?:[\d.]{15}|[\d.]*[eE][+-]?\d{3})/;
+const MAY_HOLD_BIG_NUMBER = /[:,[]\s*-?\d(?:[\d.]{15}|[\d.]*[eE][+-]?\d{3})/;
+const STARTS_WITH_NUMBER = /^\s*-?\d/;
 const STRING_OR_NUMBER =
   /"[^"\\]*(?:\\.[^"\\]*)*"|(?<![\d.eE+-])-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?(?!\d|\s*:)/g;
 
 /** Parses JSON from outside: big numbers keep their digits, nesting is limited, and errors quote no content. */
 export function parseJson(text: string, maxNesting = MAX_NESTING): Value {
+  checkNesting(text, maxNesting);
   let marked = false;
-  const source = !MAY_HOLD_BIG_NUMBER.test(text)
-    ? text
-    : text.replace(STRING_OR_NUMBER, (token) => {
-        if (token[0] === '"' || isSafeNumber(token)) return token;
-        marked = true;
-        return `"${MARK}${token}"`;
-      });
+  const source =
+    !MAY_HOLD_BIG_NUMBER.test(text) && !STARTS_WITH_NUMBER.test(text)
+      ? text
+      : text.replace(STRING_OR_NUMBER, (token) => {
+          if (token[0] === '"' || isSafeNumber(token)) return token;
+          marked = true;
+          return `"${MARK}${token}"`;
+        });
   let value: Value;
   try {
     value = JSON.parse(source);
   } catch (error) {
     throw new Problem("invalid", describeSyntaxError(error as Error, source));
   }
-  checkNesting(value, maxNesting);
   return marked ? reviveNumbers(value) : value;
 }
 
@@ -49,10 +51,32 @@ function reviveNumbers(value: Value): Value {
   return isObject(value) ? mapMembers(value, reviveNumbers) : value;
 }
 
-function checkNesting(value: Value, levelsLeft: number): void {
-  if (typeof value !== "object" || value === null) return;
-  if (levelsLeft === 0) throw new Problem("invalid", `values are nested more than ${MAX_NESTING} levels deep`);
-  for (const item of Array.isArray(value) ? value : Object.values(value)) checkNesting(item, levelsLeft - 1);
+/** Before parsing, which could run out of memory on brackets alone. Few texts even have enough of them. */
+function checkNesting(text: string, limit: number): void {
+  if (text.length <= limit || countUpTo(text, "{", limit) + countUpTo(text, "[", limit) <= limit) return;
+  for (let [at, depth] = [0, 0]; at < text.length; at++) {
+    const code = text.charCodeAt(at);
+    if (code === 0x22) at = endOfString(text, at);
+    else if (code === 0x7d || code === 0x5d) depth--;
+    else if ((code === 0x7b || code === 0x5b) && ++depth > limit) {
+      throw new Problem("invalid", `values are nested more than ${limit} levels deep`);
+    }
+  }
+}
+
+function countUpTo(text: string, char: string, limit: number): number {
+  let count = 0;
+  for (let at = text.indexOf(char); at >= 0 && count <= limit; at = text.indexOf(char, at + 1)) count++;
+  return count;
+}
+
+function endOfString(text: string, start: number): number {
+  for (let at = text.indexOf('"', start + 1); at >= 0; at = text.indexOf('"', at + 1)) {
+    let backslashes = 0;
+    while (text.charCodeAt(at - 1 - backslashes) === 0x5c) backslashes++;
+    if (backslashes % 2 === 0) return at;
+  }
+  return text.length;
 }
 
 function describeSyntaxError({ message }: Error, text: string): string {

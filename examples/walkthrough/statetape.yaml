@@ -1,0 +1,3 @@
+stacks:
+  shop:
+    drift: { schedule: "*/5 * * * * *", tool: tofu, dir: . } # every five seconds

@@ -2,10 +2,9 @@
 //
 // The history is the standard one, written as Pulumi writes it: indented, with inputs beside outputs. At each update
 // every secret gets a new ciphertext, and a tenth of the resources change places with a neighbour, as they do when
-// steps run in parallel. It has 300 updates, not 1,000, because a checkpoint is three times the size of Terraform's
-// state; a shorter history only makes both ratios harder to meet. Each side runs in a new process, on a warm disk
-// cache, and the best of three counts. Both must find the same resources in the last checkpoint, and statetape must
-// see only the real changes.
+// steps run in parallel. It takes 4.3 GB in the temporary folder; UPDATES=N shortens it. Each side runs in a new
+// process, on a warm disk cache, and the best of three counts. Both must find the same resources in the last
+// checkpoint, and statetape must see only the real changes.
 import assert from "node:assert/strict";
 import { randomBytes } from "node:crypto";
 import { mkdirSync, writeFileSync } from "node:fs";
@@ -27,7 +26,7 @@ import {
 // biome-ignore lint/suspicious/noExplicitAny: these are a tool's own shapes, which differ for each type
 type Json = any;
 
-const UPDATES = Number(process.env.UPDATES ?? 300);
+const UPDATES = Number(process.env.UPDATES ?? STANDARD.deployments);
 const URN = "urn:pulumi:prod::shop::";
 const CIPHERTEXT = "CIPHERTEXT";
 

@@ -261,9 +261,10 @@ const COMPUTE: Ownership[] = [
     [link("aws_autoscaling_group_tag", "autoscaling_group_name", each("tag"), BY_NAME)],
     { identity: ["key"] },
   ),
-  ...(["tags", "tags_all"] as const).map((attribute) =>
+  // A provider's `ignore_tags` is the usual way to combine the two, and a plan does not show it.
+  ...["tags", "tags_all"].map((attribute) =>
     row(
-      attribute === "tags" ? "exclusive" : "reflected",
+      attribute === "tags" ? "ignored" : "reflected",
       "aws_instance",
       attribute,
       [link("aws_ec2_tag", "resource_id", fields("key", "value"))],

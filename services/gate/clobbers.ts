@@ -46,7 +46,7 @@ function checkParent(parent: Party, row: Ownership, lookup: Lookup<Party>): Clob
   const known: Lookup<Party> = (type, path, value) => (value === UNKNOWN ? [] : lookup(type, path, value));
   const children = standaloneChildren(parent, row, known);
   const absent = children.filter((child) => !keys.has(child.key) || !isKnown(child));
-  const declares = isDeclared(parent, row);
+  const declares = (row.kind === "exclusive" || row.kind === "listed") && isDeclared(parent, row);
 
   const found: Clobber[] = [];
   const hadKeys = new Set(parent.before && inlineChildren(parent.before, row).map(({ key }) => key));
@@ -60,7 +60,7 @@ function checkParent(parent: Party, row: Ownership, lookup: Lookup<Party>): Clob
   }
   // A parent that lists a standalone child and plans no change to it either repeats it or ignores the attribute.
   const tolerates = row.kind === "exclusive" && row.form !== "value" && children.length > absent.length;
-  if (!declares || tolerates || (row.kind !== "exclusive" && row.kind !== "listed")) return found;
+  if (!declares || tolerates) return found;
 
   const doomed = (found.length > 0 ? absent.filter((child) => !lost.includes(child)) : absent).map(
     ({ resource }) => resource!,

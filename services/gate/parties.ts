@@ -1,5 +1,7 @@
 // The resources that may conflict over a child: those of the planned graph, and their relatives in other stacks.
+import { eq, sql } from "drizzle-orm";
 import { asTerraform, terraformPath, terraformType } from "../../model/bridge/bridge.ts";
+import type { Ownership } from "../../model/ownership/row.ts";
 import { linksOf, ownershipsOf, SINGLE_OWNERS } from "../../model/ownership/table.ts";
 import type { Plan, PlannedChange, Reference } from "../../model/plan.ts";
 import { cloudIdOf, type RawResource, type Resource } from "../../model/resource.ts";
@@ -8,6 +10,8 @@ import { Pending } from "../../replay/pending.ts";
 import { type Caller, canSee } from "../access/caller.ts";
 import type { Core } from "../core.ts";
 import type { StackView } from "../history/stack-view.ts";
+import { slots } from "../history/tables.ts";
+import { query } from "../log/database.ts";
 import { Pacer } from "../pacer.ts";
 
 /** A managed resource in Terraform's spelling. Its values are in clear, so only addresses may be reported. */
@@ -93,11 +97,13 @@ export async function foreignParties(
   return found.flat();
 }
 
-function relatedTypes({ type }: Party): string[] {
+function relatedTypes({ type, isChanging, declared }: Party): string[] {
+  const mayRemove = ({ kind, attribute }: Ownership): boolean =>
+    kind !== "reflected" && (isChanging || kind === "listed" || declared?.includes(attribute) === true);
   return [
-    ...ownershipsOf(type).flatMap(({ kind, children }) =>
-      kind === "reflected" ? [] : children.map((link) => link.type),
-    ),
+    ...ownershipsOf(type)
+      .filter(mayRemove)
+      .flatMap(({ children }) => children.map((link) => link.type)),
     // Only a parent of this kind is known, from its state alone, to remove what it does not list.
     ...linksOf(type).flatMap(([{ kind, parents }]) => (kind === "listed" ? parents : [])),
     ...(SINGLE_TYPES.has(type) ? [type] : []),
@@ -106,9 +112,18 @@ function relatedTypes({ type }: Party): string[] {
 
 const ACCOUNT_SAMPLE = 50;
 
+const typesEverIn = query((db) =>
+  db
+    .selectDistinct({ type: slots.type })
+    .from(slots)
+    .where(eq(slots.stream, sql.placeholder("stream"))),
+);
+
 function currentResources(view: StackView, types: Set<string>): { resources: RawResource[]; sample: RawResource[] } {
   const state = view.timeline.state();
-  if (!state || state.resources === null) return { resources: [], sample: [] };
+  const everHad = typesEverIn(view.db).all({ stream: view.stream.id });
+  const mayHave = everHad.some(({ type }) => types.has(terraformType(type)));
+  if (!mayHave || !state || state.resources === null) return { resources: [], sample: [] };
   const snapshot = view.snapshot(state);
   const entries = [...snapshot.entries.values()];
   const resources = entries

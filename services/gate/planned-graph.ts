@@ -1,6 +1,7 @@
 import type { Intent } from "../../model/changes.ts";
 import type { Plan, PlannedChange } from "../../model/plan.ts";
 import { keyOf, type RawResource } from "../../model/resource.ts";
+import { equal } from "../../model/value.ts";
 
 /** A whole stack on each side of a plan, with the resources that it leaves alone. */
 interface PlannedGraph {
@@ -21,7 +22,9 @@ export function plannedGraph(plan: Plan, stored: RawResource[] = []): PlannedGra
   const planned = new Map(prior);
   for (const change of plan.changes) {
     if (change.before && !change.importing) prior.set(...byKey(change.before));
-    if (change.after) planned.set(keyOf(change), change.after);
+    // One object for both sides is copied to the worker once, and compared at no cost.
+    const isSame = change.action === "no-op" && equal(change.before?.attributes, change.after?.attributes);
+    if (change.after) planned.set(keyOf(change), isSame ? change.before! : change.after);
     else planned.delete(keyOf(change));
   }
   const addressesOf = (action: PlannedChange["action"]): string[] =>

@@ -2,6 +2,7 @@ import { parseJson } from "../../model/json.ts";
 import { about } from "../../model/problem.ts";
 import type { Caller } from "../access/caller.ts";
 import type { Core } from "../core.ts";
+import { gatePool } from "../policies/pool.ts";
 import { readPlan } from "../record/files.ts";
 import { validate } from "../validate.ts";
 import { type GateRequest, gatePlan } from "./gate.ts";
@@ -29,6 +30,8 @@ export async function receivePlan(
     "the options",
   );
   if (names) options.policies = [...(options.policies ?? []), ...names.map((name) => ({ name }))];
+  // Its thread starts while the plan is being read.
+  if (options.policies?.length) core.use(gatePool);
   const bytes = body.subarray(optionBytes);
   const plan = about("the plan", () => readPlan(bytes));
   const analyze: GateRequest["analyze"] = async (sources) =>

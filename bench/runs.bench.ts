@@ -1,15 +1,17 @@
 // The wrapper, and the import from S3.
 //
 // Wrapper: the peer is the tool's own `plan -out`, `show -json` and `apply`, in a second copy of the same folder with a
-// local state. Each round changes a variable that every resource uses. The two take turns, and the medians are compared.
+// local state. Each round changes a variable that every resource uses. The two take turns, and their best times are compared.
 // statetape is the built CLI from start to exit, with a built-in policy at the gate. One folder has the aws provider
 // against moto, and one has no provider at all, which shows the fixed cost at its worst. Both sides must end with the
-// same resources.
+// same values.
 //
 // Import: the peer lists the same versions in moto with the same SDK and downloads them one after another, in this
 // process and doing nothing with them. statetape is the built CLI from start to exit, into a new data folder. It is
 // measured straight against moto, which is slow and serves one request at a time, and through a proxy on loopback that
 // adds a delay like that of S3 within a region. The newest state must come back byte for byte.
+//
+// BENCH_SCALE=0.1 makes everything smaller, to check the benchmark itself.
 import assert from "node:assert/strict";
 import { spawn } from "node:child_process";
 import { once } from "node:events";
@@ -47,7 +49,7 @@ const benchmark: Benchmark = async (report) => {
   try {
     const plain = { terraform_data: { item: { count: 50, input: `\${var.round}` } } };
     await wrapper(report, { title: "50 resources, no provider", rounds: 7, env: {}, program: { resource: plain } });
-    await wrapper(report, { title: "20 aws resources", rounds: 3, env: moto.env, program: awsProgram(moto) });
+    await wrapper(report, { title: "20 aws resources", rounds: 2, env: moto.env, program: awsProgram(moto) });
     await bucketImport(report, moto);
   } finally {
     await moto.stop();
@@ -123,15 +125,14 @@ async function wrapper(report: Report, { title, rounds, env, program }: Case): P
       taken.get(name)!.push(...(await timings(1, () => side(`-var=round=r${round}`))));
   }
 
-  const expected = JSON.parse(readFileSync(join(root, "peer/terraform.tfstate"), "utf8")).resources[0].instances;
-  const { resources } = await server.client.all("GET /stacks/{stack}/state", "resources", {
-    params: { stack: "server" },
-  });
-  assert.equal(resources.length, expected.length);
+  const expected = valuesIn(readFileSync(join(root, "peer/terraform.tfstate"), "utf8"));
+  assert.deepEqual(valuesIn(statetape(["--data", join(root, "data"), "state", "folder", "--raw"])), expected);
+  const recorded = await server.client.raw("GET /stacks/{stack}/state/raw", { params: { stack: "server" } });
+  assert.deepEqual(valuesIn(await recorded.text()), expected);
   await server.stop();
-  const middle = (name: string): number => taken.get(name)!.sort((a, b) => a - b)[taken.get(name)!.length >> 1]!;
+  const best = (name: string): number => Math.min(...taken.get(name)!);
   for (const [name, flag] of Object.entries({ server: "--server", folder: "--data" })) {
-    const [ours, theirs] = [middle(name), middle("peer")];
+    const [ours, theirs] = [best(name), best("peer")];
     report({
       measure: `run ${flag}, ${title}`,
       statetape: duration(ours),
@@ -139,6 +140,11 @@ async function wrapper(report: Report, { title, rounds, env, program }: Case): P
       ratio: `${times(ours / theirs)} the time (${ours < theirs ? "−" : "+"}${duration(Math.abs(ours - theirs))})`,
     });
   }
+}
+
+function valuesIn(state: string): unknown[] {
+  const instances: { attributes: Record<string, unknown> }[] = JSON.parse(state).resources[0].instances;
+  return instances.map(({ attributes }) => attributes.value ?? attributes.input);
 }
 
 async function bucketImport(report: Report, moto: Moto): Promise<void> {

@@ -1,18 +1,15 @@
 // The resources that may conflict over a child: those of the planned graph, and their relatives in other stacks.
-import { eq, sql } from "drizzle-orm";
 import { asTerraform, terraformPath, terraformType } from "../../model/bridge/bridge.ts";
 import type { Ownership } from "../../model/ownership/row.ts";
 import { linksOf, ownershipsOf, SINGLE_OWNERS } from "../../model/ownership/table.ts";
 import type { Plan, PlannedChange, Reference } from "../../model/plan.ts";
-import { cloudIdOf, type RawResource, type Resource } from "../../model/resource.ts";
+import type { RawResource, Resource } from "../../model/resource.ts";
 import { type Attributes, mapMembers, UNKNOWN } from "../../model/value.ts";
 import { Pending } from "../../replay/pending.ts";
 import { type Caller, canSee } from "../access/caller.ts";
 import type { Core } from "../core.ts";
-import type { StackView } from "../history/stack-view.ts";
-import { slots } from "../history/tables.ts";
-import { query } from "../log/database.ts";
-import { Pacer } from "../pacer.ts";
+import { askOtherStacks, resourcesOf } from "../drift/relatives.ts";
+import type { Snapshot } from "../record/snapshot.ts";
 
 /** A managed resource in Terraform's spelling. Its values are in clear, so only addresses may be reported. */
 export interface Party extends Resource {
@@ -24,6 +21,8 @@ export interface Party extends Resource {
   declared?: string[] | undefined;
 }
 
+const SAMPLE_SIZE = 50;
+const UNSEEN = { address: "a resource", stack: "another stack" };
 const SINGLE_TYPES = new Set(SINGLE_OWNERS.map(({ type }) => type));
 
 export function isParty({ type, mode, deposed }: Pick<Resource, "type" | "mode" | "deposed">): boolean {
@@ -73,28 +72,18 @@ export async function foreignParties(
 ): Promise<Party[]> {
   const types = new Set(own.flatMap(relatedTypes));
   if (types.size === 0) return [];
-  // A plan that is checked with no stack's name must not meet its own recorded resources.
-  const known = new Set(prior.filter(cloudIdOf).map(identityOf));
   const accounts = accountsOf(prior);
-  const found: Party[][] = [];
-  const pacer = new Pacer();
-  for (const name of core.history.stackNames().filter((name) => name !== stack)) {
-    const read = (view: StackView): Party[] => {
-      const { resources, sample } = currentResources(view, types);
-      const theirs = accountsOf(sample);
-      if (accounts.size > 0 && theirs.size > 0 && ![...theirs].some((account) => accounts.has(account))) return [];
-      const label = (address: string) =>
-        canSee(caller, name)
-          ? { address: view.redactor.text(address), stack: name }
-          : { address: "a resource", stack: "another stack" };
-      return resources
-        .filter((resource) => !known.has(identityOf(resource)))
-        .map((resource) => ({ ...asTerraform(resource), ...label(resource.address) }));
-    };
-    found.push(await core.history.read(name, read));
-    await pacer.pause();
-  }
-  return found.flat();
+  // A plan that is checked with no stack's name must not meet its own recorded resources.
+  const search = { stack: stack ?? "", types, time: core.now(), own: stack === undefined ? prior.filter(isParty) : [] };
+  return askOtherStacks(core.history, search, (view, state): Party[] => {
+    const theirs = accountsOf(sampleOf(view.snapshot(state)));
+    if (accounts.size > 0 && theirs.size > 0 && ![...theirs].some((account) => accounts.has(account))) return [];
+    const { name } = view.stream;
+    return resourcesOf(view, state, types).map((resource) => ({
+      ...resource,
+      ...(canSee(caller, name) ? { address: view.redactor.text(resource.address), stack: name } : UNSEEN),
+    }));
+  });
 }
 
 function relatedTypes({ type, isChanging, declared }: Party): string[] {
@@ -110,41 +99,17 @@ function relatedTypes({ type, isChanging, declared }: Party): string[] {
   ];
 }
 
-const ACCOUNT_SAMPLE = 50;
-
-const typesEverIn = query((db) =>
-  db
-    .selectDistinct({ type: slots.type })
-    .from(slots)
-    .where(eq(slots.stream, sql.placeholder("stream"))),
-);
-
-function currentResources(view: StackView, types: Set<string>): { resources: RawResource[]; sample: RawResource[] } {
-  const state = view.timeline.state();
-  const everHad = typesEverIn(view.db).all({ stream: view.stream.id });
-  const mayHave = everHad.some(({ type }) => types.has(terraformType(type)));
-  if (!mayHave || !state || state.resources === null) return { resources: [], sample: [] };
-  const snapshot = view.snapshot(state);
-  const entries = [...snapshot.entries.values()];
-  const resources = entries
-    .filter(({ name }) => isParty(name) && types.has(terraformType(name.type)))
-    .map((entry) => snapshot.resource(entry));
-  const step = Math.ceil(entries.length / ACCOUNT_SAMPLE);
-  const sample =
-    resources.length === 0 ? [] : entries.filter((_, i) => i % step === 0).map((entry) => snapshot.resource(entry));
-  return { resources, sample: [...sample, ...resources] };
+function sampleOf(snapshot: Snapshot): Resource[] {
+  const step = Math.ceil(snapshot.entries.size / SAMPLE_SIZE);
+  return [...snapshot.entries.values()].filter((_, i) => i % step === 0).map((entry) => snapshot.resource(entry));
 }
 
 /** IAM children name their parents, and each AWS account can have a role of the same name. */
-function accountsOf(resources: Resource[]): Set<string> {
+export function accountsOf(resources: Resource[]): Set<string> {
   return new Set(
     resources.flatMap(
       ({ mode, attributes: { arn } }) =>
         (mode === "managed" && typeof arn === "string" && /^arn:(?:[^:]*:){3}(\d{12}):/.exec(arn)?.[1]) || [],
     ),
   );
-}
-
-function identityOf(resource: Resource): string {
-  return `${resource.type} ${resource.address} ${cloudIdOf(resource)}`;
 }

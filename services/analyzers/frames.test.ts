@@ -4,8 +4,9 @@ import fc from "fast-check";
 import { beforeAll, expect, it } from "vitest";
 import { patchBetween } from "../../replay/analyzers/patch.ts";
 import { appWith, planOf } from "../../test/analyzers.ts";
-import { exampleFolder, openApp } from "../../test/harness.ts";
+import { exampleFolder, folderWith, openApp } from "../../test/harness.ts";
 import { marking } from "../../test/states.ts";
+import { SECRET, SIGNATURE } from "../record/pulumi/values.ts";
 import { planFrames } from "./plan-frames.ts";
 
 const history = exampleFolder();
@@ -141,6 +142,21 @@ it("hides short secrets in wrapped, flat and version 3 attributes", async () => 
   expect(JSON.stringify([first, second])).not.toMatch(/"s\d"/);
   expect(JSON.stringify(first.state)).toContain("kept");
   expect(second.state.patch[0].value.modules[0].resources["x_y.a"].primary.id).toBe("i");
+});
+
+it("hides the secrets of a Pulumi export", async () => {
+  const secret = { [SIGNATURE]: SECRET, plaintext: '"s1"' };
+  const resource = { urn: "urn:pulumi:dev::p::x:y:Z::a", type: "x:y:Z", custom: true, id: "a" };
+  const deployment = {
+    secrets_providers: { type: "passphrase", state: { salt: "s2" } },
+    resources: [{ ...resource, inputs: { pin: secret, open: "kept" }, outputs: { pin: "s1", password: "s3" } }],
+    pending_operations: [{ type: "updating", resource: { ...resource, inputs: { pin: "s4" } } }],
+  };
+  const app = await openApp();
+  await app.import("s", folderWith({ "export.json": { version: 3, deployment } }));
+  const [frame] = await framesOf(app);
+  expect(JSON.stringify(frame)).not.toMatch(/"s\d\b/);
+  expect(frame.state.patch[0].value.deployment.resources[0].inputs.open).toBe("kept");
 });
 
 it("serves readers, but only their own stacks", async () => {

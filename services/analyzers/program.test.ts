@@ -69,14 +69,14 @@ it("names the deployment that introduced a finding, even before the range", asyn
 it.each([
   ['console.error("out of luck"); process.exit(3)', /ended early \(status 3\): out of luck/],
   ["process.exit(0)", /ended early \(status 0\)/],
-  ["for (;;);", /no answer within 4 s/],
+  ["for (;;);", /no answer within 8 s/],
   ['return console.log("ok")', /not valid JSON/],
   ['return console.log("{}")', /findings/],
   ['findings.push({ policy: "other", message: "" })', /not asked about/],
 ])("gives an error, never a pass: %s", async (body, message) => {
   const [{ findings }] = await analyze(
     await appWith({ "aws_vpc.a": {} }),
-    programWith(body, body.startsWith("for") ? 4 : 60),
+    programWith(body, body.startsWith("for") ? 8 : 60),
   );
   expect(findings).toMatchObject([{ verdict: "error", address: "aws_vpc.a", message: expect.stringMatching(message) }]);
 });

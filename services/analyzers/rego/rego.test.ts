@@ -245,7 +245,7 @@ describeWith(["opa", "conftest"], "Rego", () => {
       { verdict: "error", from: 2, to: 2, message: expect.stringMatching(/^p.rego, line 2/) },
     ]);
     const slow = overState("a.n == 2; l := numbers.range(1, 2000); l[_] + l[_] + l[_] < 0");
-    const manifest = { "slow.analyzer.yaml": "rego: p.rego\ntimeoutSeconds: 4" };
+    const manifest = { "slow.analyzer.yaml": "rego: p.rego\ntimeoutSeconds: 8" };
     expect(brief(await analyze(app, { ...slow, ...manifest }))).toEqual(["error 2-3"]);
   });
 

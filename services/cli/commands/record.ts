@@ -1,13 +1,11 @@
-import { Option } from "@commander-js/extra-typings";
 import { Problem } from "../../../model/problem.ts";
+import { blockOption, collect, setOption, unknownOption } from "../gate-options.ts";
 import type { Invocation } from "../invocation.ts";
 import type { AddCommands } from "../program.ts";
 import { plural, printable } from "../text.ts";
 
 /** The most that a server can be configured to take. */
 const MAX_FILE_BYTES = 2e9;
-
-const collect = (item: string, items: string[] = []): string[] => [...items, item];
 
 export const addRecordCommands: AddCommands = (program, cli) => {
   program
@@ -39,19 +37,9 @@ export const addRecordCommands: AddCommands = (program, cli) => {
       "a file, folder or name to gate with; may be repeated (default: the published policies)",
       collect,
     )
-    .option("--set <name=value>", "configure those policies; may be repeated", collect)
-    .addOption(
-      new Option("--unknown <what>", "what an unknown verdict does (default: warn)").choices([
-        "warn",
-        "block",
-      ] as const),
-    )
-    .addOption(
-      new Option("--block <which>", "which findings block (default: introduced)").choices([
-        "introduced",
-        "all",
-      ] as const),
-    )
+    .addOption(setOption)
+    .addOption(unknownOption)
+    .addOption(blockOption)
     .option("--markdown <file>", "write the gate's result there, for a pull request")
     .option("--claim <name=text>", "note something about the run; may be repeated", collect)
     .action(async (stack, command, flags) => (await import("../run.ts")).run(cli, stack, command, flags));

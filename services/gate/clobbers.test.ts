@@ -76,6 +76,14 @@ describe("security group rules", () => {
     ).toMatchObject([naming(`this update removes ${RULE}`)]);
   });
 
+  it("are named when the same plan also tags them", async () => {
+    const plan = {
+      [GROUP]: { before: group([443]), after: group([]) },
+      [RULE]: { before: rule(443), after: { ...rule(443), tags: { a: "1" } } },
+    };
+    expect(await findings(plan)).toMatchObject([naming(`this update removes ${RULE}`)]);
+  });
+
   it("may be deleted, or moved inline and forgotten", async () => {
     expect(
       await findings({

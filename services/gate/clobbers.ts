@@ -1,6 +1,6 @@
 // Finds, in a plan, the resources that would undo each other's work. A plan shows what a state cannot: what a parent
 // declares, and what its refreshed list held.
-import { declaredBy, inlineChildren, isKnown, standaloneChildren } from "../../model/ownership/children.ts";
+import { type Child, declaredBy, inlineChildren, isKnown, standaloneChildren } from "../../model/ownership/children.ts";
 import { append, type Lookup, lookupIn } from "../../model/ownership/lookup.ts";
 import type { Ownership } from "../../model/ownership/row.ts";
 import { ownershipsOf, SINGLE_OWNERS } from "../../model/ownership/table.ts";
@@ -51,9 +51,12 @@ function checkParent(parent: Party, row: Ownership, lookup: Lookup<Party>): Clob
   const found: Clobber[] = [];
   const hadKeys = new Set(parent.before && inlineChildren(parent.before, row).map(({ key }) => key));
   const sends = parent.action === "update" && planned.every(isKnown);
-  const lost = absent.filter(
-    ({ key, resource }) => sends && !resource!.isChanging && (hadKeys.has(key) || isResent(parent, row) || declares),
-  );
+  // A child that is made in this plan comes after its parent's update.
+  const isLost = ({ key, resource }: Child<Party>): boolean =>
+    resource!.isChanging
+      ? resource!.action === "update" && hadKeys.has(key)
+      : hadKeys.has(key) || isResent(parent, row) || declares;
+  const lost = sends ? absent.filter(isLost) : [];
   if (lost.length > 0 && (row.form !== "value" || isChanged(parent, row))) {
     const owners = lost.map(({ resource }) => resource!);
     found.push(clobber(parent, owners, `this update removes ${namesOf(owners)} from ${row.attribute}`));

@@ -75,7 +75,7 @@ export class Applier {
       if (signal.aborted && error === signal.reason) return false;
       // Other steps are under way, and their results have to be saved whatever went wrong here.
       const problem = error instanceof Problem ? error : new Problem("damaged", String(error));
-      this.errors.push(`${keyOf(change.name)}: ${providers.scrubbed(problem).message}`);
+      this.errors.push(`${keyOf(change.name)}: ${providers.scrubber.scrub(problem).message}`);
       return false;
     }
   }
@@ -125,7 +125,7 @@ export class Applier {
 
   /** Plans again, now that more inputs are known. It may do less than was previewed, never more. */
   async #decideAgain(change: Change): Promise<Decision> {
-    const decision = await decide(change, this.scope, (inputs) => this.request.providers.noteSecrets(inputs));
+    const decision = await decide(change, this.scope, this.request.providers.scrubber);
     if (decision.action === "replace" && change.action !== "replace")
       throw new Problem(
         "conflict",

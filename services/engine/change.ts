@@ -34,6 +34,8 @@ export interface Change {
   stored?: StoredObject | undefined;
   /** `stored`, in the provider's current schema. */
   upgraded?: Instance | undefined;
+  /** Its provider was asked about it. */
+  refreshed?: boolean | undefined;
   /** What exists before the run changes it. */
   prior?: Instance | undefined;
   /** `prior` was found in the cloud, and is taken over. */

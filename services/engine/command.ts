@@ -11,7 +11,8 @@ import { askApproval } from "../record/run/approval.ts";
 import { gatherClaims } from "../record/run/claims.ts";
 import type { Operation } from "./change.ts";
 import { loadProgram } from "./program/load.ts";
-import { type Proposal, type RunObserver, type RunResult, runEngine } from "./run.ts";
+import type { Proposal } from "./proposal.ts";
+import { type RunObserver, type RunResult, runEngine } from "./run.ts";
 import { showProgress, showProposal, showResult } from "./text.ts";
 
 export interface EngineOptions {

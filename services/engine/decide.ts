@@ -6,8 +6,9 @@ import { coerceBlock, holdsUnknown, suggest } from "../providers/coerce.ts";
 import { type Instance, ProviderError, schemaOf } from "../providers/provider.ts";
 import { type Block, mapFields, mapNested } from "../providers/schema.ts";
 import type { Change, Decision } from "./change.ts";
-import { evaluate, type Marked, type Scope } from "./program/evaluate.ts";
-import { locateSecrets } from "./stored.ts";
+import { evaluate, type Scope } from "./program/evaluate.ts";
+import type { Scrubber } from "./scrubber.ts";
+import { exposed, locateSecrets } from "./stored.ts";
 
 /** Providers report an absence as an error, and only its wording tells it from a failure to look. */
 const NOT_FOUND = /no matching|no results|empty result|NotFound|not found|couldn't find|does not exist|NoSuch/i;
@@ -15,19 +16,16 @@ const COULD_NOT_LOOK =
   /StatusCode: (?:401|403|429|5\d\d)|credential|denied|unauthori[sz]ed|forbidden|dial tcp|timeout/i;
 
 /** It sets `prior` and `importing` when it finds an object to take over. */
-export async function decide(change: Change, scope: Scope, noteSecrets: (inputs: Marked) => void): Promise<Decision> {
+export async function decide(change: Change, scope: Scope, scrubber: Scrubber): Promise<Decision> {
   const { provider, schema, name } = change;
   const declaration = change.declaration!;
   const inputs = evaluate(declaration.inputs, scope);
-  noteSecrets(inputs);
+  scrubber.note(inputs);
   const config = coerceBlock(schema, inputs.value);
   if (change.decision && equal(config, change.decision.config) && !awaitsSearch(change)) return change.decision;
   const marks = locateSecrets(schema, config, inputs);
   const base = { config, effective: config, marks };
-  noteSecrets({
-    value: config,
-    secrets: [...marks, ...[...schema.fields].flatMap(([field, { sensitive }]) => (sensitive ? [[field]] : []))],
-  });
+  scrubber.note(exposed(schema, config, marks));
   await provider.validate(declaration.mode, name.type, config);
   if (declaration.mode === "data") {
     const attributes = mapFields(schema, ({ computed }, field) => config[field] ?? (computed ? UNKNOWN : null));

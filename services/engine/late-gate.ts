@@ -1,29 +1,31 @@
 import { batched } from "./batcher.ts";
 import { planFile } from "./plan-file.ts";
-import type { Planned } from "./run.ts";
+import type { Prepared } from "./proposal.ts";
+import type { Review } from "./server/schemas.ts";
 import type { Session } from "./session.ts";
 
 /** Asks the policies again before each step, for as long as any verdict is unknown. */
 export class LateGate {
-  hasBlocked = false;
   #asked: Buffer;
 
   constructor(
     private readonly session: Session,
-    private readonly planned: Planned,
-    private readonly halt: AbortController,
+    private readonly prepared: Prepared,
+    /** The latest. */
+    public verdict: Review["gate"],
   ) {
-    this.#asked = planned.file;
+    this.#asked = prepared.file;
+  }
+
+  get hasBlocked(): boolean {
+    return this.verdict?.status === "blocked";
   }
 
   readonly ask = batched<void>(async () => {
-    const { preview, order, proposal } = this.planned;
-    if (this.hasBlocked || !proposal.gate?.findings.some(({ verdict }) => verdict === "unknown")) return;
-    const file = planFile(preview, order.createsFirst);
+    if (this.verdict?.status !== "unknown") return;
+    const file = planFile(this.prepared.preview, this.prepared.order.createsFirst);
     if (file.equals(this.#asked)) return;
-    proposal.gate = (await this.session.review(file)).gate;
+    this.verdict = (await this.session.review(file, "settled")).gate;
     this.#asked = file;
-    this.hasBlocked = proposal.gate?.status === "blocked";
-    if (this.hasBlocked) this.halt.abort();
   });
 }

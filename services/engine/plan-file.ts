@@ -9,7 +9,7 @@ import type { Marked } from "./program/evaluate.ts";
 import { expressionOf } from "./program/output.ts";
 import type { Extras } from "./server/schemas.ts";
 import { nameOfObject, type StoredObject } from "./state-file.ts";
-import { dependenciesOf, exposed, marksOf } from "./stored.ts";
+import { asWritten, dependenciesOf, exposed, marksOf } from "./stored.ts";
 
 type Side = Marked<Attributes> | undefined;
 
@@ -85,11 +85,7 @@ function changeEntry(change: Change, createsFirst: boolean): object {
 }
 
 function droppedEntry(object: StoredObject): object {
-  const before = {
-    value: (object.instance.attributes ?? {}) as Attributes,
-    secrets: marksOf(object).map((path) => path.slice(0, 1)),
-  };
-  return { ...nameEntry(nameOfObject(object)), change: sides(["forget"], before, undefined) };
+  return { ...nameEntry(nameOfObject(object)), change: sides(["forget"], asWritten(object), undefined) };
 }
 
 function sides(actions: string[], before: Side, after: Side): object {

@@ -9,7 +9,7 @@ import { evaluate, type Scope } from "./program/evaluate.ts";
 import type { Declaration, Graph } from "./program/graph.ts";
 import { ProviderFailure, type Providers } from "./providers.ts";
 import { nameOfObject, type StateFile, type StoredObject } from "./state-file.ts";
-import { exposed, marksOf, notesOf } from "./stored.ts";
+import { asWritten, exposed, notesOf } from "./stored.ts";
 
 const MAX_ERRORS = 20;
 
@@ -108,7 +108,7 @@ class Previewer {
       if (this.request.signal.aborted) return undefined;
       if (!(error instanceof Problem)) throw error;
       if (this.#errors.size >= MAX_ERRORS) return undefined;
-      const { message } = this.request.providers.scrubbed(error);
+      const { message } = this.request.providers.scrubber.scrub(error);
       this.#errors.add(error instanceof ProviderFailure ? message : `${subject}: ${message}`);
       return undefined;
     }
@@ -126,7 +126,7 @@ class Previewer {
     // One that has failed has said why.
     if (dependencies.includes(undefined)) return undefined;
     signal.throwIfAborted();
-    const decision = await decide(change, this.#scope, (inputs) => providers.noteSecrets(inputs));
+    const decision = await decide(change, this.#scope, providers.scrubber);
     // A data source is read now, unless it could be read differently once the run has applied what it depends on.
     if (mode === "data" && !holdsUnknown(decision.config) && dependencies.every((other) => other!.action === "no-op")) {
       decision.planned = { attributes: await change.provider.readData(type, decision.config) };
@@ -151,11 +151,11 @@ class Previewer {
     const schema = schemaOf(provider.schemas, name.mode as ResourceMode, name.type);
     const change: Change = { name, action: "no-op", provider, schema, stored };
     if (!stored || name.mode === "data") return change;
-    providers.noteSecrets({ value: stored.instance.attributes ?? null, secrets: marksOf(stored) });
+    providers.scrubber.note(asWritten(stored));
     change.upgraded = await provider.upgrade(name.type, stored.instance);
     signal.throwIfAborted();
-    const looks = refresh || this.#doubted.has(keyOf(nameOfObject(stored)));
-    change.prior = looks ? await provider.read(name.type, change.upgraded) : change.upgraded;
+    change.refreshed = refresh || this.#doubted.has(keyOf(nameOfObject(stored)));
+    change.prior = change.refreshed ? await provider.read(name.type, change.upgraded) : change.upgraded;
     return change;
   }
 

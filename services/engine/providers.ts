@@ -1,22 +1,19 @@
-import { eachLeaf, valueAt } from "../../model/path.ts";
 import { Problem } from "../../model/problem.ts";
-import { Recogniser } from "../../model/secrets/recognise.ts";
-import { Redactor } from "../../model/secrets/redactor.ts";
-import type { Attributes, Value } from "../../model/value.ts";
+import type { Attributes } from "../../model/value.ts";
 import { findBinary, fullSource, nameOf, spellingsOf } from "../providers/binaries.ts";
 import { checkCustomProvider } from "../providers/custom.ts";
 import { type CustomProvider, customSource } from "../providers/custom-definition.ts";
 import { type Host, launcherFor, type ProviderSpec, startPlugin } from "../providers/host.ts";
 import type { Provider } from "../providers/provider.ts";
-import { withoutValues } from "../providers/scrub.ts";
 import type { Marked } from "./program/evaluate.ts";
 import type { ProviderOptions } from "./program/program.ts";
+import { Scrubber } from "./scrubber.ts";
 
 /** The providers of one run, by the names that the model gives them, and the secrets that their errors must not show. */
 export class Providers {
   readonly #specs = new Map<string, ProviderSpec>();
   readonly #started = new Map<string, Promise<Provider>>();
-  readonly #secrets = new Map<Marked["value"], Marked["secrets"]>();
+  readonly scrubber = new Scrubber();
 
   /** An `eager` one starts each provider as soon as it is added. */
   constructor(
@@ -33,7 +30,7 @@ export class Providers {
     if (this.spec(name))
       throw new Problem("invalid", `the provider ${showProvider(name)} is declared twice; give one an alias`);
     this.#specs.set(name, { source, version, settings: settings.value });
-    this.noteSecrets(settings);
+    this.scrubber.note(settings);
     if (this.mode === "eager") this.get(name).catch(() => {});
     return name;
   }
@@ -46,27 +43,6 @@ export class Providers {
     const name = this.#declaredName(given);
     if (!this.#started.has(name)) this.#started.set(name, this.#start(name));
     return this.#started.get(name)!;
-  }
-
-  noteSecrets({ value, secrets }: Marked): void {
-    this.#secrets.set(value, secrets);
-  }
-
-  /** A problem that can be shown. A marked value is hidden however short, and others if they could be credentials. */
-  scrubbed(problem: Problem): Problem {
-    const recogniser = new Recogniser();
-    const marked: Value[] = [];
-    for (const [value, secrets] of this.#secrets) {
-      recogniser.value(
-        { value },
-        secrets.map((path) => ["value", ...path]),
-      );
-      for (const path of secrets) eachLeaf([valueAt(value, path) ?? null], (leaf) => marked.push(leaf));
-    }
-    return new Problem(
-      problem.kind,
-      withoutValues(new Redactor(recogniser.result(), String).text(problem.message), marked),
-    );
   }
 
   async close(): Promise<void> {

@@ -1,27 +1,22 @@
 // One run of the engine: register, refresh, diff, gate, apply.
-
-import { withoutSuspects } from "../../model/drift/classify.ts";
 import type { Claims } from "../../model/events.ts";
-import type { PlanCounts } from "../../model/plan.ts";
-import { equal, member } from "../../model/value.ts";
+import type { StepEvent } from "../../model/transcript.ts";
+import { equal } from "../../model/value.ts";
 import type { Client } from "../api/client.ts";
 import type { Host } from "../providers/host.ts";
 import { Applier, type StepProgress } from "./apply.ts";
-import type { Doubt, Operation, Preview } from "./change.ts";
-import { type Doubts, refusalFor, weighDoubts } from "./doubts.ts";
+import type { Change, Doubt, Operation } from "./change.ts";
 import { LateGate } from "./late-gate.ts";
-import { type Order, orderSteps } from "./order.ts";
-import { hasDrifted, planFile } from "./plan-file.ts";
+import { hasDrifted } from "./plan-file.ts";
 import { evaluateOutputs, preview } from "./preview.ts";
 import { buildGraph, type Graph } from "./program/graph.ts";
 import type { Program } from "./program/program.ts";
+import { type Assurances, type Prepared, type Proposal, prepare } from "./proposal.ts";
 import { Providers } from "./providers.ts";
-import type { Review } from "./server/schemas.ts";
 import { type Ending, type Report, Session } from "./session.ts";
-import { Settlement } from "./settle.ts";
 import { StateFile } from "./state-file.ts";
 
-export interface RunRequest {
+export interface RunRequest extends Assurances {
   operation: Operation;
   stack: string;
   program: Program;
@@ -32,10 +27,6 @@ export interface RunRequest {
   /** Whether a plan is applied without anyone being asked. */
   automatic: boolean;
   refresh?: boolean | undefined;
-  /** Addresses of interrupted creations that a person has looked into. */
-  settle?: string[] | undefined;
-  /** Goes on even if so much has disappeared that the credentials are in question. */
-  acceptMissing?: boolean | undefined;
   /** False leaves no deployment when the gate blocks the run. */
   recordBlocked?: boolean | undefined;
   signal: AbortSignal;
@@ -49,25 +40,13 @@ export interface RunObserver {
   confirm(): Promise<boolean>;
 }
 
-/** What a run would do. It holds no secret. */
-export interface Proposal extends Review {
-  changes: PlanCounts;
-  /** The addresses of which only the state's notes change: options, dependencies, data sources. */
-  bookkeeping: string[];
-  /** The names of the outputs that change. */
-  changedOutputs: string[];
-  /** Steps that an interrupted run began. One that creates may have left an object outside the state. */
-  interrupted: (Doubt & { settled: boolean })[];
-  hasWork: boolean;
-}
-
 export interface RunResult extends Proposal {
   status: "previewed" | "unchanged" | "declined" | "refused" | Ending["outcome"];
   errors: string[];
   deployment?: number | undefined;
 }
 
-type Outcome = Pick<RunResult, "status" | "errors">;
+type Outcome = Pick<RunResult, "status" | "errors" | "gate">;
 
 export async function runEngine(request: RunRequest): Promise<RunResult> {
   const { operation, stack, program, host } = request;
@@ -99,15 +78,6 @@ function endingOf({ status, errors }: Outcome): Ending {
   return { outcome, errors: errors.slice(0, 100).map((error) => error.slice(0, 2000)) };
 }
 
-export interface Planned {
-  preview: Preview;
-  order: Order;
-  settlement: Settlement;
-  doubts: Doubts;
-  file: Buffer;
-  proposal: Proposal;
-}
-
 class Run {
   constructor(
     private readonly request: RunRequest,
@@ -118,95 +88,49 @@ class Run {
   ) {}
 
   async take(doubts: Doubt[]): Promise<RunResult> {
-    const planned = await this.#plan(doubts);
-    this.request.observer?.onProposal(planned.proposal);
-    const outcome = await this.#proceed(planned);
-    return { ...planned.proposal, ...outcome };
-  }
-
-  async #plan(known: Doubt[]): Promise<Planned> {
-    const { graph, providers, state } = this;
-    const { operation, refresh = true, settle = [], signal, observer } = this.request;
+    const { graph, providers, state, request } = this;
+    const { operation, refresh = true, signal, observer } = request;
     const onProgress = (done: number, total: number): void => observer?.onProgress(done, total);
-    const found = await preview({ operation, graph, state, providers, doubts: known, refresh, signal, onProgress });
-    const [order, settlement] = [orderSteps(found.changes), new Settlement(found)];
-    const doubts = weighDoubts(known, found.changes, settle);
-    const file = planFile(found, order.createsFirst);
-    const review = await this.session.review(file);
-    const count = (action: string): number => review.steps.filter((step) => step.action === action).length;
-    const bookkeeping = settlement.bookkeeping();
-    const names = new Set([...Object.keys(state.outputs), ...Object.keys(found.outputs)]);
-    const differs = (name: string): boolean =>
-      ["value", "sensitive"].some(
-        (part) =>
-          !equal(
-            member(member(state.outputs, name), part) ?? false,
-            member(member(found.outputs, name), part) ?? false,
-          ),
-      );
-    const changedOutputs = [...names].filter(
-      (name) => differs(name) || Object.hasOwn(state.outputs, name) !== Object.hasOwn(found.outputs, name),
-    );
-    const work = [
-      review.steps,
-      bookkeeping,
-      changedOutputs,
-      doubts.settled,
-      operation === "refresh" ? found.changes.filter(hasDrifted) : [],
-    ];
-    const proposal = {
-      ...review,
-      changes: { create: count("create"), update: count("update"), delete: count("delete"), replace: count("replace") },
-      bookkeeping,
-      changedOutputs,
-      interrupted: known.map((doubt) => ({ ...doubt, settled: doubts.settled.includes(doubt) })),
-      hasWork: work.some((list) => list.length > 0),
-    };
-    return { preview: found, order, settlement, doubts, file, proposal };
+    const found = await preview({ operation, graph, state, providers, doubts, refresh, signal, onProgress });
+    const prepared = prepare(found, state, doubts, request);
+    const proposal = await this.#propose(prepared);
+    observer?.onProposal(proposal);
+    return { ...proposal, ...(await this.#proceed(prepared, proposal)) };
   }
 
-  async #proceed(planned: Planned): Promise<Outcome> {
-    const { operation, automatic, observer, claims, signal, recordBlocked = true } = this.request;
-    const { proposal, file } = planned;
-    const isBlocked = proposal.gate?.status === "blocked";
+  /** Starts the deployment if there is to be one, so that the gate's verdict is logged in it. */
+  async #propose({ preview, file, summary, refusals }: Prepared): Promise<Proposal> {
+    const { session } = this;
+    const { operation, claims, recordBlocked = true } = this.request;
+    const deploys = operation !== "preview" && summary.hasWork && refusals.length === 0;
+    if (!deploys || !recordBlocked) {
+      const review = await session.review(file, "never");
+      if (!deploys || review.gate?.status === "blocked") return { ...summary, ...review };
+    }
+    await session.record({ kind: "start", source: "engine", claims: { ...(await claims), operation } });
+    await session.record({ kind: "steps", steps: quietRefreshes(preview.changes) });
+    await session.record({ kind: "plan" }, file);
+    return { ...summary, ...(await session.review(file, "always")) };
+  }
+
+  async #proceed(prepared: Prepared, { gate, hasWork }: Proposal): Promise<Outcome> {
+    const { operation, automatic, observer, claims, signal } = this.request;
+    const isBlocked = gate?.status === "blocked";
     if (operation === "preview") return { status: isBlocked ? "blocked" : "previewed", errors: [] };
-    const refusals = [...refusalFor(planned.doubts.blocking), ...this.#suspicion(planned.preview)];
-    if (refusals.length > 0) return { status: "refused", errors: refusals };
-    if (!proposal.hasWork) return { status: "unchanged", errors: [] };
-    if (isBlocked && !recordBlocked) return { status: "blocked", errors: [] };
-
-    await this.session.record({ kind: "start", source: "engine", claims: { ...(await claims), operation } });
-    await this.session.record({ kind: "plan" }, file);
-    if (isBlocked) return { status: "blocked", errors: [] };
+    if (prepared.refusals.length > 0) return { status: "refused", errors: prepared.refusals };
+    if (isBlocked || !hasWork) return { status: isBlocked ? "blocked" : "unchanged", errors: [] };
     const approved = automatic || (await observer!.confirm());
-    await this.session.record({
-      kind: "approval",
-      approved,
-      method: automatic ? "automatic" : "asked",
-      who: (await claims).who,
-    });
+    const method = automatic ? "automatic" : "asked";
+    await this.session.record({ kind: "approval", approved, method, who: (await claims).who });
     if (!approved) return { status: signal.aborted ? "interrupted" : "declined", errors: [] };
-    return this.#apply(planned);
+    const lateGate = new LateGate(this.session, prepared, gate);
+    return { ...(await this.#apply(prepared, lateGate)), gate: lateGate.verdict };
   }
 
-  /** Wrong credentials look just like an emptied account, and going on would forget or duplicate everything. */
-  #suspicion({ changes }: Preview): string[] {
-    const read = this.request.acceptMissing ? [] : changes.filter(({ upgraded }) => upgraded);
-    const stored = read.map(({ name }) => ({ ...name, attributes: {}, dependencies: [], sensitive: [] }));
-    const readings = stored
-      .filter((_, index) => !read[index]!.prior || read[index]!.importing)
-      .map((gone) => ({ stored: gone }));
-    const { suspects } = withoutSuspects({ stored, readings, unchecked: [] });
-    return suspects.map(({ note }) => `${note}. If they really are gone, run again with --accept-missing`);
-  }
-
-  async #apply(planned: Planned): Promise<Outcome> {
+  async #apply(prepared: Prepared, gate: LateGate): Promise<Outcome> {
     const { state, providers, session } = this;
-    const { operation, host, observer } = this.request;
-    const { preview, order, settlement, doubts } = planned;
+    const { operation, host, observer, signal } = this.request;
     const halt = new AbortController();
-    const signal = AbortSignal.any([this.request.signal, halt.signal]);
-    const gate = new LateGate(session, planned, halt);
     const report = async (content: Report): Promise<void> => {
       for (const edit of content.edits ?? []) state.edit(edit);
       await session.report(content).catch((error) => {
@@ -214,33 +138,40 @@ class Run {
         throw error;
       });
     };
-    const imports = preview.changes.filter(({ importing }) => importing);
-    await report({
-      settled: doubts.settled.map(({ address, deposed, action }) => ({ address, deposed, action })),
-      edits: settlement.edits(),
-      results: imports.map(({ name }) => ({ address: name.address, action: "import", outcome: "succeeded" })),
-    });
-
-    const onStep = (step: StepProgress): void => observer?.onStep(step);
-    const parallel = host.limits.parallelCalls;
     const applier = new Applier({
-      preview,
-      order,
-      settlement,
-      state,
-      providers,
-      parallel,
-      signal,
-      report,
-      askGate: () => gate.ask(),
-      onStep,
+      ...{ ...prepared, state, providers, report },
+      parallel: host.limits.parallelCalls,
+      signal: AbortSignal.any([signal, halt.signal]),
+      askGate: () => gate.ask().then(() => void (gate.hasBlocked && halt.abort())),
+      onStep: (step) => observer?.onStep(step),
     });
+    await report(firstReport(prepared));
     if (!(await applier.run())) {
-      const status = gate.hasBlocked ? "blocked" : this.request.signal.aborted ? "interrupted" : "failed";
+      const status = gate.hasBlocked ? "blocked" : signal.aborted ? "interrupted" : "failed";
       return { status, errors: applier.errors };
     }
-    const outputs = operation === "up" ? evaluateOutputs(this.graph, applier.scope) : preview.outputs;
+    const outputs = operation === "up" ? evaluateOutputs(this.graph, applier.scope) : prepared.preview.outputs;
     if (!equal(outputs, state.outputs)) await report({ edits: [{ outputs }] });
     return { status: "succeeded", errors: [] };
   }
+}
+
+/** The plan shows only the refreshes that found something. */
+function quietRefreshes(changes: Change[]): StepEvent[] {
+  return changes
+    .filter((change) => change.refreshed && !hasDrifted(change))
+    .map(({ name: { address, deposed } }) => ({
+      type: "resource.refreshed",
+      address,
+      data: { evidence: "stream", deposed },
+    }));
+}
+
+function firstReport({ preview, settlement, doubts }: Prepared): Report {
+  const imports = preview.changes.filter(({ importing }) => importing);
+  return {
+    settled: doubts.settled.map(({ address, deposed, action }) => ({ address, deposed, action })),
+    edits: settlement.edits(),
+    results: imports.map(({ name }) => ({ address: name.address, action: "import", outcome: "succeeded" })),
+  };
 }

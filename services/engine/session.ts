@@ -2,6 +2,7 @@
 import { randomBytes } from "node:crypto";
 import { readlinkSync } from "node:fs";
 import { hostname } from "node:os";
+import { setTimeout } from "node:timers/promises";
 import type { Claims } from "../../model/events.ts";
 import { stringifyJson } from "../../model/json.ts";
 import { Problem } from "../../model/problem.ts";
@@ -10,12 +11,15 @@ import type { Entry } from "../record/run/entry.ts";
 import { encodeEntry, sendEntry } from "../record/run/journal.ts";
 import { batched } from "./batcher.ts";
 import type { Operation } from "./change.ts";
-import type { closeRequest, Review, StepReport } from "./server/schemas.ts";
+import type { closeRequest, LogVerdict, Review, StepReport } from "./server/schemas.ts";
 import type { Edit } from "./state-file.ts";
 
 export type Report = Partial<Omit<StepReport, "edits"> & { edits: Edit[] }>;
 export type Ending = (typeof closeRequest)["_output"];
 type Opened = Reply<"POST /stacks/{stack}/engine/open">;
+
+/** About half a minute in all, which outlasts a server's restart. */
+const RETRY_PAUSES_MS = [250, 500, 1000, 2000, 4000, 8000, 16_000];
 
 export class Session {
   readonly #params: { stack: string; run: string };
@@ -26,10 +30,8 @@ export class Session {
     const merged = Object.fromEntries(
       lists.map((list) => [list, reports.flatMap((report): unknown[] => report[list] ?? [])]),
     );
-    await this.client.call("POST /stacks/{stack}/engine/{run}/steps", {
-      params: this.#params,
-      bytes: Buffer.from(stringifyJson(merged)),
-    });
+    const input = { params: this.#params, bytes: Buffer.from(stringifyJson(merged)) };
+    await persistently(() => this.client.call("POST /stacks/{stack}/engine/{run}/steps", input));
   });
 
   constructor(
@@ -56,8 +58,12 @@ export class Session {
     );
   }
 
-  review(plan: Buffer): Promise<Review> {
-    return this.client.call("POST /stacks/{stack}/engine/review", { params: this.#params, bytes: plan });
+  review(plan: Buffer, log: LogVerdict): Promise<Review> {
+    return this.client.call("POST /stacks/{stack}/engine/{run}/review", {
+      params: this.#params,
+      query: { log },
+      bytes: plan,
+    });
   }
 
   record(entry: Entry, file?: Buffer): Promise<void> {
@@ -65,8 +71,23 @@ export class Session {
   }
 
   close(body: Ending): Promise<{ deployment?: number | undefined }> {
-    return this.client.call("POST /stacks/{stack}/engine/{run}/close", { params: this.#params, body });
+    return persistently(() =>
+      this.client.call("POST /stacks/{stack}/engine/{run}/close", { params: this.#params, body }),
+    );
   }
+}
+
+/** A result that is not saved leaves an object that nothing knows of. Saving one twice is harmless. */
+async function persistently<T>(call: () => Promise<T>): Promise<T> {
+  for (const pause of RETRY_PAUSES_MS) {
+    try {
+      return await call();
+    } catch (error) {
+      if (!(error instanceof Problem && error.kind === "unavailable")) throw error;
+      await setTimeout(pause);
+    }
+  }
+  return call();
 }
 
 /** Names the space in which a process id means something. Containers can share a host name, but not this. */

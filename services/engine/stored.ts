@@ -27,9 +27,15 @@ export function dependenciesOf(object: StoredObject): string[] {
   return notesOf(object).dependencies ?? textsField(object.instance, "dependencies");
 }
 
-export function marksOf(object: StoredObject): Path[] {
+/** Its attributes and marks as the model reads them. */
+export function asWritten(object: StoredObject): Marked<Attributes> {
   const attributes = isObject(object.instance.attributes) ? { ...object.instance.attributes } : {};
-  return STATE_V4.read({ ...object.instance, attributes }, nameOfObject(object)).sensitive;
+  const read = STATE_V4.read({ ...object.instance, attributes }, nameOfObject(object));
+  return { value: read.attributes, secrets: read.sensitive };
+}
+
+export function marksOf(object: StoredObject): Path[] {
+  return asWritten(object).secrets;
 }
 
 export function withoutKey(address: string): string {

@@ -5,7 +5,8 @@ import { plural, printable, showValue, table } from "../cli/text.ts";
 import { gateText } from "../gate/text.ts";
 import type { StepProgress } from "./apply.ts";
 import type { Operation } from "./change.ts";
-import type { Proposal, RunResult } from "./run.ts";
+import type { Proposal } from "./proposal.ts";
+import type { RunResult } from "./run.ts";
 
 type Step = Proposal["steps"][number];
 

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { parseJson } from "../../../model/json.ts";
 import { about } from "../../../model/problem.ts";
-import { closeRequest, opened, openRequest, review, stepReport } from "../../engine/server/schemas.ts";
+import { closeRequest, logVerdict, opened, openRequest, review, stepReport } from "../../engine/server/schemas.ts";
 import { validate } from "../../validate.ts";
 import { route } from "../route.ts";
 
@@ -16,14 +16,15 @@ export const engineRoutes = [
       (await import("../../engine/server/session.ts")).openStack(core, caller, params.stack, body),
   }),
   route({
-    operation: "POST /stacks/{stack}/engine/review",
+    operation: "POST /stacks/{stack}/engine/{run}/review",
     summary: "Get the redacted diff of the engine's preview, and the gate's verdict on it",
     role: "deployer",
+    query: z.object({ log: logVerdict }),
     upload: "The preview, in the form of `tofu show -json`",
     reply: review,
-    async handle({ core, caller, params, bytes, request }) {
+    async handle({ core, caller, params, query, bytes, request }) {
       const { reviewPlan } = await import("../../engine/server/review.ts");
-      return reviewPlan(core, caller, { stack: params.stack, bytes: await bytes(), signal: request.signal });
+      return reviewPlan(core, caller, { ...params, ...query, bytes: await bytes(), signal: request.signal });
     },
   }),
   route({

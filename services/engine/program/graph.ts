@@ -71,7 +71,7 @@ export async function buildGraph(program: Program, stack: string, providers: Pro
       output: (name, value) => builder.output(name, value),
     });
   } catch (error) {
-    throw providers.scrubbed(error instanceof Problem ? error : thrownBy("the program", error));
+    throw providers.scrubber.scrub(error instanceof Problem ? error : thrownBy("the program", error));
   }
   return builder.finish();
 }
@@ -157,7 +157,7 @@ class Builder {
     this.#lookups++;
     try {
       const given = constantOf(inputs ?? {});
-      this.providers.noteSecrets(given);
+      this.providers.scrubber.note(given);
       const provider = await this.providers.get(name);
       const schema = schemaOf(provider.schemas, "data", type);
       const config = coerceBlock(schema, given.value);

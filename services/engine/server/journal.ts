@@ -3,7 +3,7 @@ import { parseJson, stringifyJson } from "../../../model/json.ts";
 import { Problem } from "../../../model/problem.ts";
 import type { Caller } from "../../access/caller.ts";
 import type { Core } from "../../core.ts";
-import type { DeploymentRow } from "../../history/timeline.ts";
+import type { DeploymentRow, Timeline } from "../../history/timeline.ts";
 import { hashDocument } from "../../log/document-codec.ts";
 import type { Draft } from "../../log/draft.ts";
 import type { Stream } from "../../log/store.ts";
@@ -21,9 +21,7 @@ export async function recordSteps(
 ): Promise<void> {
   checkEdits(report.edits as Edit[]);
   await core.log.write(stack, caller.name, (draft) => {
-    const lock = core.history.timeline(draft.stream).lock();
-    if (lock?.deployment !== run || lock.actor !== caller.name)
-      throw new Problem("conflict", "the run no longer holds the stack's lock");
+    checkHolder(core.history.timeline(draft.stream), caller, run);
     const at = { deployment: run };
     for (const { address, ...data } of report.settled) draft.add({ type: "engine.settled", ...at, address, data });
     if (report.edits.length > 0)
@@ -37,6 +35,12 @@ export async function recordSteps(
       draft.add({ type: "resource.applied", ...at, address, data: { evidence: "stream", ...step } });
     for (const { address, ...data } of report.intents) draft.add({ type: "engine.intended", ...at, address, data });
   });
+}
+
+export function checkHolder(timeline: Timeline, caller: Caller, run: string): void {
+  const lock = timeline.lock();
+  if (lock?.deployment !== run || lock.actor !== caller.name)
+    throw new Problem("conflict", "the run no longer holds the stack's lock");
 }
 
 /** Writes the state that the lock's run has saved, if an engine holds it. It must come before the lock is released. */

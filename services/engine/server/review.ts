@@ -7,14 +7,17 @@ import type { Caller } from "../../access/caller.ts";
 import type { Core } from "../../core.ts";
 import type { GateRequest } from "../../gate/gate.ts";
 import { isParty } from "../../gate/parties.ts";
+import { recordCheck } from "../../gate/record.ts";
 import type { GateResult } from "../../gate/schemas.ts";
 import { viewChange } from "../../history/queries/diff.ts";
 import { redactorFor } from "../../history/secrets.ts";
 import { objectsField } from "../../record/fields.ts";
 import { parseDocument } from "../../record/files.ts";
+import type { RunName } from "../../record/run/record.ts";
 import { readTerraformPlan } from "../../record/terraform/plan.ts";
 import { validate } from "../../validate.ts";
-import { extras, type Review } from "./schemas.ts";
+import { checkHolder } from "./journal.ts";
+import { extras, type LogVerdict, type Review } from "./schemas.ts";
 
 const NO_CLOBBER = "ownership/no-clobber";
 const MILDEST_FIRST: GateResult["status"][] = ["passed", "unknown", "blocked"];
@@ -22,16 +25,21 @@ const MILDEST_FIRST: GateResult["status"][] = ["passed", "unknown", "blocked"];
 export async function reviewPlan(
   core: Core,
   caller: Caller,
-  { stack, bytes, signal }: { stack: string; bytes: Buffer; signal: AbortSignal },
+  { stack, run, log, bytes, signal }: RunName & { log: LogVerdict; bytes: Buffer; signal: AbortSignal },
 ): Promise<Review> {
   const plan = about("the preview", () => readPreview(bytes));
   const steps = plan.changes.filter(({ action, importing }) => action !== "no-op" || importing);
   if (steps.length + plan.drift.length === 0) return { steps: [], drift: [] };
   const redactors = await redactorsFor(core, stack, plan);
+  const gate = steps.length > 0 ? await judge(core, caller, { stack, plan, signal }) : undefined;
+  if (gate && (log === "always" || (log === "settled" && gate.status !== "unknown"))) {
+    checkHolder(core.history.timeline(core.history.stack(stack)), caller, run);
+    await recordCheck(core, caller, stack, run, gate);
+  }
   return {
     steps: steps.map((change) => show(change, redactors)),
     drift: plan.drift.map((change) => show(change, redactors)),
-    gate: steps.length > 0 ? await judge(core, caller, { stack, plan, signal }) : undefined,
+    gate,
   };
 }
 

@@ -52,6 +52,11 @@ export const extras = z.object({
 });
 export type Extras = z.output<typeof extras>;
 
+export const logVerdict = z
+  .enum(["never", "settled", "always"])
+  .describe("When to log the verdict in the run's deployment; `settled` is once it is not unknown");
+export type LogVerdict = z.output<typeof logVerdict>;
+
 const shownChange = z.object({
   ...resourceName,
   action: z.string(),

@@ -68,11 +68,16 @@ outputs: { note: { $ref: data.local_file.note.content } }
   });
 });
 
-for (const [tool, args] of [
-  ["jsonnet", [example("pets.jsonnet")]],
-  ["cue", ["export", example("pets.cue")]],
+for (const [language, tool, args] of [
+  // conda-forge has the reference implementation only as a Python module.
+  [
+    "Jsonnet",
+    "python3.12",
+    ["-c", "import _jsonnet, sys; print(_jsonnet.evaluate_file(sys.argv[1]))", example("pets.jsonnet")],
+  ],
+  ["CUE", "cue", ["export", example("pets.cue")]],
 ]) {
-  describeWith([tool, "provider:random"], `the ${tool} example`, () => {
+  describeWith([tool, "provider:random"], `the ${language} example`, () => {
     it("generates a stack", async () => {
       const { cli, attributes } = project({ "pets.json": (await run(tool, args)).stdout });
       const { outputs } = await cli("up", "s", "pets.json", "--yes");

@@ -1,9 +1,9 @@
 // One run of the engine: register, refresh, diff, gate, apply.
 import type { Claims } from "../../model/events.ts";
-import type { StepEvent } from "../../model/transcript.ts";
 import { equal } from "../../model/value.ts";
 import type { Client } from "../api/client.ts";
 import type { Host } from "../providers/host.ts";
+import type { EntryOf } from "../record/run/entry.ts";
 import { Applier, type StepProgress } from "./apply.ts";
 import type { Change, Doubt, Operation } from "./change.ts";
 import { LateGate } from "./late-gate.ts";
@@ -157,7 +157,7 @@ class Run {
 }
 
 /** The plan shows only the refreshes that found something. */
-function quietRefreshes(changes: Change[]): StepEvent[] {
+function quietRefreshes(changes: Change[]): EntryOf<"steps">["steps"] {
   return changes
     .filter((change) => change.refreshed && !hasDrifted(change))
     .map(({ name: { address, deposed } }) => ({

@@ -1,4 +1,5 @@
 import { Option } from "@commander-js/extra-typings";
+import { blockOption, setOption, unknownOption } from "../gate-options.ts";
 import { EXIT_FINDINGS } from "../invocation.ts";
 import type { AddCommands } from "../program.ts";
 
@@ -9,22 +10,9 @@ export const addGateCommands: AddCommands = (program, cli) => {
     .argument("<plan>", "the output of `show -json PLANFILE`, or of `pulumi preview --json`; - for standard input")
     .argument("[policy...]", "files, folders, or published or built-in names (default: the published policies)")
     .option("--stack <stack>", "use this stack's history, published policies and waivers")
-    .option("--set <name=value>", "configure the policies; may be repeated", (value, all: string[] = []) => [
-      ...all,
-      value,
-    ])
-    .addOption(
-      new Option("--unknown <what>", "what an unknown verdict does (default: warn)").choices([
-        "warn",
-        "block",
-      ] as const),
-    )
-    .addOption(
-      new Option("--block <which>", "which findings block (default: introduced)").choices([
-        "introduced",
-        "all",
-      ] as const),
-    )
+    .addOption(setOption)
+    .addOption(unknownOption)
+    .addOption(blockOption)
     .addOption(
       new Option("--format <format>", "how to print the result").choices([
         "markdown",

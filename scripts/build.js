@@ -24,7 +24,7 @@ const externalPackages = {
 };
 
 rmSync("dist", { recursive: true, force: true });
-await build({
+const program = build({
   entryPoints,
   outdir: "dist",
   bundle: true,
@@ -40,3 +40,15 @@ await build({
   plugins: [externalPackages],
   logLevel: "warning",
 });
+const web = build({
+  entryPoints: ["main.tsx", "style.css", "index.html", "logo.svg"].map((name) => join("services/web/app", name)),
+  outdir: "dist/web",
+  loader: { ".html": "copy", ".svg": "copy" },
+  bundle: true,
+  splitting: true,
+  minify: true,
+  format: "esm",
+  chunkNames: "chunk-[hash]",
+  logLevel: "warning",
+});
+await Promise.all([program, web]);

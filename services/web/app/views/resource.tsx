@@ -1,0 +1,102 @@
+import type { VNode } from "preact";
+import type { Reply } from "../../../api/client.ts";
+import { printable } from "../../../cli/text.ts";
+import { useCall } from "../load.ts";
+import { hrefWith, navigate, type Query, stackHref } from "../location.ts";
+import { ChangeCard } from "../parts/changes.tsx";
+import { Field, Filter, Form } from "../parts/forms.tsx";
+import { Paged, TableOf } from "../parts/lists.tsx";
+import { Empty, Show } from "../parts/states.tsx";
+import { Ago, DeploymentLink, Time, Value } from "../parts/text.tsx";
+
+type Blamed = Reply<"GET /stacks/{stack}/blame">["attributes"][number];
+
+interface Props {
+  stack: string;
+  address: string;
+}
+
+export function Resource({ stack, query }: { stack: string; query: Query }): VNode {
+  const { address = "", at, filter = "" } = query;
+  return (
+    <>
+      <div class="row">
+        <h2 class="code subject">{printable(address)}</h2>
+        <a class="button push" href={stackHref(stack, "graph", { at, address })}>
+          Show in the graph
+        </a>
+      </div>
+      <div class="split">
+        <Blame stack={stack} address={address} at={at} filter={filter} />
+        <History stack={stack} address={address} />
+      </div>
+    </>
+  );
+}
+
+function Blame({ stack, address, at, filter }: Props & { at: string | undefined; filter: string }): VNode {
+  const blame = useCall("GET /stacks/{stack}/blame", { params: { stack }, query: { address, at } });
+  const matching = (all: Blamed[]): Blamed[] =>
+    all.filter(({ path }) => path.toLowerCase().includes(filter.toLowerCase()));
+  return (
+    <section class="card" aria-label="Attributes">
+      <div class="bar">
+        <h2>Attributes{blame.data && ` at #${blame.data.at.deployment}`}</h2>
+        <Form class="inline push" onSubmit={(fields) => navigate(hrefWith(fields))}>
+          <Field label="At" name="at" value={at} placeholder="now" />
+        </Form>
+        <Filter label="Filter attributes" />
+      </div>
+      <Show loaded={blame}>
+        {({ attributes }) =>
+          matching(attributes).length === 0 ? (
+            <Empty title="No attribute matches" />
+          ) : (
+            <TableOf columns={{ Attribute: 31, Value: 39, "Last changed": 30 }} items={matching(attributes)}>
+              {({ path, value, deployment, actor, who, time }) => (
+                <tr key={path}>
+                  <td class="code">{printable(path)}</td>
+                  <td>
+                    <Value value={value} />
+                  </td>
+                  <td class="blame" title={who}>
+                    <DeploymentLink stack={stack} number={deployment} /> {actor}, <Ago time={time} />
+                  </td>
+                </tr>
+              )}
+            </TableOf>
+          )
+        }
+      </Show>
+    </section>
+  );
+}
+
+function History({ stack, address }: Props): VNode {
+  return (
+    <section class="card" aria-label="History">
+      <h2 class="bar">History</h2>
+      <Paged
+        operation="GET /stacks/{stack}/history"
+        input={{ params: { stack }, query: { address } }}
+        rows={({ changes }) =>
+          changes.map((change) => (
+            <ChangeCard key={`${address} ${change.deployment} ${change.time}`} change={change}>
+              <a
+                href={stackHref(stack, "resource", { address: change.address, at: change.deployment })}
+                title="Show the attributes as they were then"
+              >
+                #{change.deployment}
+              </a>
+              <span class="muted" title={change.who}>
+                {change.actor}, <Time time={change.time} />
+              </span>
+            </ChangeCard>
+          ))
+        }
+      >
+        {(rows) => rows}
+      </Paged>
+    </section>
+  );
+}

@@ -48,6 +48,12 @@ const policyApi: Plugin = {
   setup(build) {
     const path = join(ROOT, "replay/policy.entry.ts");
     build.onResolve({ filter: /^statetape\/policy$/ }, () => ({ path }));
+    // A policy that uses no helper is then bundled without them.
+    build.onResolve({ filter: /^\.\/.*\.ts$/ }, ({ importer, resolveDir, path: name }) =>
+      importer === path || dirname(importer) === join(ROOT, "replay/helpers")
+        ? { path: join(resolveDir, name), sideEffects: false }
+        : undefined,
+    );
   },
 };
 

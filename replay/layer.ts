@@ -1,3 +1,4 @@
+import { Problem } from "../model/problem.ts";
 import { addTo, removeFrom, sameItems, type Tracker } from "./cells.ts";
 import { type Handle, VIEWS } from "./protocol.ts";
 import type { Version } from "./version.ts";
@@ -16,6 +17,8 @@ interface Index extends Indexing {
   members: Map<string, Set<number>>;
   keys: Map<number, string[]>;
 }
+
+const MAX_INDEXES = 2000;
 
 /** Keys in the scope of a handle. An attribute of the same name would only be touched needlessly. */
 const [NAME, ANYTHING] = ["", ["*"]];
@@ -105,6 +108,9 @@ export class Layer {
   }
 
   #build(indexing: Indexing): Index {
+    if (this.#indexes.size >= MAX_INDEXES) {
+      throw new Problem("invalid", `the policies look resources up by more than ${MAX_INDEXES} types and paths`);
+    }
     const index: Index = { ...indexing, members: new Map(), keys: new Map() };
     for (const identity of index.kind === undefined ? this.versions.keys() : this.ofKind(index.kind)) {
       this.#enter(index, identity, index.keysOf(this.versions.get(identity)!));

@@ -46,6 +46,8 @@ export interface Selection {
   bundle: number;
   name: string;
   config: unknown;
+  /** The texts in its code and its configuration. */
+  literals: string[];
 }
 
 /** The side that runs policies. */

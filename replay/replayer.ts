@@ -1,3 +1,4 @@
+import { Problem } from "../model/problem.ts";
 import { deploy } from "./deploy.ts";
 import type { Check, Evaluator, Result } from "./evaluator.ts";
 import type { Moment, Step } from "./version.ts";
@@ -32,6 +33,8 @@ export interface Sighting extends Statement {
   since: number;
   until?: number | undefined;
 }
+
+const MAX_SPANS = 200_000;
 
 export const OPAQUE_MESSAGE = "cannot evaluate: the state is encrypted";
 
@@ -143,7 +146,9 @@ export class Replayer {
     const movedFrom = continues ? old.address : undefined;
     const span: Span = { ...said, from: this.#last, to: this.#last, introducedAt: [], movedFrom };
     this.#open.set(check, span);
-    this.#spans.push(span);
+    if (this.#spans.push(span) > MAX_SPANS) {
+      throw new Problem("too-large", `a stack has more than ${MAX_SPANS} findings; replay fewer policies at once`);
+    }
     return span;
   }
 }

@@ -11,6 +11,7 @@ import { type Runnable, readDescriptions } from "./description.ts";
 import { Evaluator, type Runner } from "./evaluator.ts";
 import { forbidImpurity } from "./guest/purity.ts";
 import { describePolicies } from "./guest/runtime.ts";
+import { literalsIn } from "./literals.ts";
 import { Pending } from "./pending.ts";
 import type { Policy } from "./policy.ts";
 import { Replayer, type Span, statementOf } from "./replayer.ts";
@@ -64,7 +65,9 @@ export function testPolicy<Config>(
   options: TestOptions<Config> = {},
 ): TestResult {
   const [described] = readDescriptions(describePolicies(policy));
-  const runnable: Runnable = { ...described!, bundle: 0, config: { ...described!.config, ...options.config } };
+  const config = { ...described!.config, ...options.config };
+  const literals = literalsIn(String(policy.check), JSON.stringify(config));
+  const runnable: Runnable = { ...described!, bundle: 0, config, literals };
   const frames = framesOf(deployments, options);
   const start = (): Evaluator => new Evaluator([runnable], runnerFor(policy));
 

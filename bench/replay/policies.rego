@@ -46,3 +46,8 @@ result := {
 	"ssh": [name | some [name, group] in groups; open_groups[group.id]],
 	"versions": {name: instance.tags.AppVersion | some [name, instance] in instances},
 }
+
+released := [concat(".", [block.type, block.name]) |
+	block := blocks[_]
+	endswith(block.instances[_].attributes.tags.Release, "0")
+]

@@ -4,10 +4,17 @@ import { CURRENT, type Handle, type Outcome, PREVIOUS, REFRESHED, VIEWS } from "
 import { type Cells, fetchCell, read } from "./cells.ts";
 import { graph } from "./graph.ts";
 import { LiveResource, resourceOf } from "./resources.ts";
-import { doubt, UNDECIDED } from "./values.ts";
+import { doubt, secrets, UNDECIDED } from "./values.ts";
 
 const MAX_MESSAGES = 50;
 const MAX_MESSAGE_LENGTH = 20_000;
+
+/** A policy as it runs. `value` is its configuration. */
+export interface Chosen {
+  policy: Policy<unknown>;
+  value: unknown;
+  literals: string[];
+}
 
 const clock: Cells = new Map();
 let subject: Handle;
@@ -53,10 +60,10 @@ const context: Context<unknown> = Object.freeze({
   unknown(reason: string): void {
     doubt.reason ??= clip(reason);
   },
-  maybe<T>(attempt: () => T): T | undefined {
+  maybe<T>(work: () => T): T | undefined {
     const { adrift } = doubt;
     try {
-      return attempt();
+      return work();
     } catch (error) {
       if (error !== UNDECIDED) throw error;
       doubt.adrift = adrift;
@@ -66,9 +73,31 @@ const context: Context<unknown> = Object.freeze({
 });
 
 /** Undefined if the check passes. */
-export function runCheck(policy: Policy<unknown>, handle: Handle, settings: unknown): Outcome | undefined {
+export function runCheck({ policy, value, literals }: Chosen, handle: Handle): Outcome | undefined {
   subject = handle;
-  config = settings;
+  config = value;
+  const outcome = attempt(policy);
+  if (secrets.read.size === 0 && !secrets.aware) return outcome;
+  const isDecided = outcome === undefined || outcome.verdict === "fail";
+  const isFake = isDecided && !secrets.aware && dependsOnText(policy, literals, outcome);
+  Object.assign(secrets, { read: new Set(), aware: false, token: undefined });
+  return isFake ? { verdict: "unknown", messages: ["it compares a secret with text"], chain: [] } : outcome;
+}
+
+/**
+ * `password === "changeme"` is false for a token whatever the password is, and nothing can trap `===`. So each secret
+ * that was read is replaced in turn by each text that the policy has, to see whether the verdict would change.
+ */
+function dependsOnText(policy: Policy<unknown>, literals: string[], outcome: Outcome | undefined): boolean {
+  return [...secrets.read].some((token) =>
+    literals.some((text) => {
+      Object.assign(secrets, { token, text });
+      return attempt(policy)?.verdict !== outcome?.verdict;
+    }),
+  );
+}
+
+function attempt(policy: Policy<unknown>): Outcome | undefined {
   failure = undefined;
   doubt.reason = undefined;
   doubt.adrift = false;

@@ -2,7 +2,7 @@ import type { Child, Graph, Resource } from "../policy.ts";
 import { CURRENT, type Handle, PREVIOUS, type Query, scalarKey, VIEWS } from "../protocol.ts";
 import { type Cells, fetchCell, read } from "./cells.ts";
 import { LiveResource, resourceOf } from "./resources.ts";
-import { tokenKeys } from "./values.ts";
+import { secrets, tokenKeys } from "./values.ts";
 
 function graphOf(view: number): Omit<Graph, "previous"> {
   const cells: Cells = new Map();
@@ -13,7 +13,8 @@ function graphOf(view: number): Omit<Graph, "previous"> {
   };
   return {
     all: (type) => read<Handle[]>(cells.get(type) ?? fetchCell(cells, type, ["all", view, type])).map(resourceOf),
-    where(type, path, value) {
+    where(type, path, given) {
+      const value = secrets.token && given === secrets.text ? secrets.token : given;
       if (value === undefined || value === null) return [];
       const wanted = typeof value === "object" ? tokenKeys.get(value) : scalarKey(value);
       if (wanted === undefined) throw new TypeError("graph.where looks for text, a number, a boolean or a secret");

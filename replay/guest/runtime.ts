@@ -2,7 +2,7 @@
 import type { Policy } from "../policy.ts";
 import type { Batch, Guest, Handle, Ran, Selection } from "../protocol.ts";
 import { beginReads, connect, endReads, update } from "./cells.ts";
-import { runCheck } from "./check.ts";
+import { type Chosen, runCheck } from "./check.ts";
 import { forgetResources } from "./resources.ts";
 import { forgetTokens, revive } from "./values.ts";
 
@@ -13,16 +13,16 @@ export interface Runtime extends Guest {
 
 /** `bundles` holds the default export of each bundle. */
 export function createRuntime(bundles: unknown[]): Runtime {
-  let chosen: { policy: Policy<unknown>; value: unknown; reads: Map<Handle, number[]> }[] = [];
+  let chosen: (Chosen & { reads: Map<Handle, number[]> })[] = [];
   let running = 0;
   return {
     start(selections, ask) {
       connect(ask);
       forgetResources();
       forgetTokens();
-      chosen = (JSON.parse(selections) as Selection[]).map(({ bundle, name, config }) => {
+      chosen = (JSON.parse(selections) as Selection[]).map(({ bundle, name, config, literals }) => {
         const policy = policiesIn(bundles[bundle]).find((each) => each.name === name)!;
-        const choice = { policy, value: config, reads: new Map() };
+        const choice = { policy, value: config, literals, reads: new Map() };
         revive(choice, [config]);
         return choice;
       });
@@ -39,7 +39,7 @@ export function createRuntime(bundles: unknown[]): Runtime {
         if (checks[running * 3 + 2] === 0) choice.reads.set(handle, []);
         const list = choice.reads.get(handle)!;
         beginReads(list);
-        const outcome = runCheck(choice.policy, handle, choice.value);
+        const outcome = runCheck(choice, handle);
         const reads = endReads() ? list : null;
         results.push(outcome ? [reads, outcome] : [reads]);
       }

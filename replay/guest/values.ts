@@ -14,6 +14,9 @@ export function undecided(reason: string): never {
   throw UNDECIDED;
 }
 
+/** The secrets that the running check has read, unless it has asked which values are secrets; and one's stand-in. */
+export const secrets = { read: new Set<object>(), aware: false, token: undefined as object | undefined, text: "" };
+
 const tokens = new Map<string, WeakRef<object>>();
 
 /** The key by which `where` looks for each token. */
@@ -26,7 +29,11 @@ function token(kind: "secret" | "pending", text: string): object {
   if (!found) {
     const reason = kind === "secret" ? "it uses the value of a secret" : `${text} is not known until the apply`;
     const trap = (): never => undecided(reason);
-    const get = (_: object, name: string | symbol): string => (name === TOKEN_KIND ? kind : trap());
+    const get = (_: object, name: string | symbol): string => {
+      if (name !== TOKEN_KIND) trap();
+      secrets.aware = true;
+      return kind;
+    };
     found = new Proxy({}, { get, has: trap, ownKeys: trap, getOwnPropertyDescriptor: trap, set: trap });
     tokens.set(key, new WeakRef(found));
     tokenKeys.set(found, key);
@@ -62,11 +69,19 @@ function visit(object: object, act: (object: object) => unknown): void {
   act(object);
 }
 
+function secretGetter(secret: object): () => unknown {
+  return () => {
+    secrets.read.add(secret);
+    return secrets.token === secret ? secrets.text : secret;
+  };
+}
+
 function place(holder: object, [path, kind, text]: Special): void {
   const steps = ["value", ...path];
   const last = steps.pop()!;
   const parent = steps.reduce((object, step) => object[step as never], holder);
   if (kind === "unknown") Object.defineProperty(parent, last, { get: () => undecided(text) });
-  else if (kind !== "number") Object.defineProperty(parent, last, { value: token(kind, text) });
+  else if (kind === "secret") Object.defineProperty(parent, last, { get: secretGetter(token(kind, text)) });
+  else if (kind === "pending") Object.defineProperty(parent, last, { value: token(kind, text) });
   else Object.defineProperty(parent, last, { value: /^-?\d+$/.test(text) ? BigInt(text) : Number(text) });
 }

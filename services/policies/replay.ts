@@ -20,6 +20,8 @@ export interface ReplayOptions {
   progress?: ((share: number) => void) | undefined;
 }
 
+const NO_CLOBBER = "ownership/no-clobber";
+
 /** Below this, sharing one stack between threads costs more than it saves. */
 const WORTH_SHARING = 100;
 /** Several tasks for each thread even out stacks of different sizes. */
@@ -54,20 +56,20 @@ export async function replay(
   return { id, ...report };
 }
 
-export async function runReplay(core: Core, whole: ReplayTask, { signal, progress }: ReplayOptions): Promise<Report> {
-  for (const { stack } of whole.ranges) {
-    await core.history.read(stack, () => {});
-    await assessPlans(core, stack);
-  }
+export async function runReplay(core: Core, given: ReplayTask, options: ReplayOptions): Promise<Report> {
+  const whole = await prepare(core, given);
   const tasks = shareOut(whole);
   const total = tasks.flatMap(({ ranges }) => ranges).reduce((sum, { to }) => sum + to, 0);
   let done = 0;
   const advance = (deployments: number): void => {
     done += deployments;
-    progress?.(Math.min(1, done / total));
+    options.progress?.(Math.min(1, done / total));
   };
   const pool = core.use(replayPool);
-  const results = await Promise.all(tasks.map((task) => pool.run("replayStacks", task, { signal, advance })));
+  const failed = new AbortController();
+  const signal = AbortSignal.any([failed.signal, ...(options.signal ? [options.signal] : [])]);
+  const running = tasks.map((task) => pool.run("replayStacks", task, { signal, advance }));
+  const results = await Promise.all(running).finally(() => failed.abort());
   const matched = new Map<Entrant, number>();
   for (const [index, { entrants }] of tasks.entries()) {
     for (const result of results[index]!) {
@@ -76,6 +78,22 @@ export async function runReplay(core: Core, whole: ReplayTask, { signal, progres
     }
   }
   return reportOf(whole, results.flat(), matched);
+}
+
+/** Does what needs more than one stack, or the right to write. */
+async function prepare(core: Core, task: ReplayTask): Promise<ReplayTask> {
+  for (const { stack } of task.ranges) {
+    await core.history.read(stack, () => {});
+    await assessPlans(core, stack);
+  }
+  const isClobber = ({ chosen }: Entrant): boolean =>
+    chosen?.policy.builtIn === true && chosen.policy.name === NO_CLOBBER;
+  if (!task.entrants.some(isClobber)) return task;
+  const crossStack = await (await import("../gate/past-clobbers.ts")).pastClobbers(core, task.ranges);
+  return {
+    ...task,
+    entrants: task.entrants.map((entrant) => (isClobber(entrant) ? { ...entrant, crossStack } : entrant)),
+  };
 }
 
 function analysed(analyses: HistoryAnalysis[]): Omit<Entrant, "old">[] {

@@ -22,6 +22,8 @@ export interface Entrant {
   old: boolean;
   chosen?: Chosen | undefined;
   analyses?: HistoryAnalysis[] | undefined;
+  /** By stack, the further findings of a built-in that lie between stacks, where no check can see. */
+  crossStack?: Map<string, HistoryAnalysis["findings"]> | undefined;
 }
 
 export interface ReplayTask {
@@ -91,20 +93,10 @@ function conclude(
   const { entrants } = task;
   const describer = new Describer(view, range, task);
   const { spans, sightings } = replayer.finish(describer.reachesNow ? task.now : undefined);
-  const matched = entrants.map(({ analyses }, policy) => {
+  const matched = entrants.map(({ analyses, crossStack }, policy) => {
     const analysis = analyses?.find(({ stack }) => stack === range.stack);
-    for (const found of analysis?.findings ?? []) {
-      const isOnTimeline = 1 <= found.from && found.from <= found.to && found.from <= range.to;
-      const chain = found.address ? [found.address] : [];
-      if (isOnTimeline)
-        spans.push({
-          ...found,
-          to: Math.min(found.to, range.to),
-          policy,
-          chain,
-          introducedAt: found.movedFrom ? [] : [found.from],
-        });
-    }
+    const given = analysis?.findings ?? crossStack?.get(range.stack) ?? [];
+    if (evaluator.share.index === 0) for (const found of given) spans.push(...asSpan(found, policy, range));
     return analysis?.matched ?? evaluator.matched[policy]?.size ?? 0;
   });
   const isNew = ({ policy }: { policy: number }): boolean => !entrants[policy]!.old;
@@ -119,6 +111,14 @@ function conclude(
   const { added, removed, unchanged } = compareSpans(spans.filter(isNew), olds, nameOf);
   const undecided = describe(olds.filter(({ verdict }) => verdict !== "fail"));
   return { ...result, added: describe(added), removed: describe(removed), unchanged: describe(unchanged), undecided };
+}
+
+/** A finding that was made elsewhere. It has no span if it lies outside the stack's deployments. */
+function asSpan(found: HistoryAnalysis["findings"][number], policy: number, range: Range): Span[] {
+  const { from, to, address, movedFrom } = found;
+  if (from < 1 || from > to || from > range.to) return [];
+  const chain = address ? [address] : [];
+  return [{ ...found, policy, to: Math.min(to, range.to), chain, introducedAt: movedFrom ? [] : [from] }];
 }
 
 function* deploymentsUpTo({ timeline }: StackView, last: number): Generator<DeploymentRow> {

@@ -2,6 +2,7 @@ import type { MessagePort } from "node:worker_threads";
 import builtIn from "../../../replay/builtin/index.ts";
 import type { Runnable } from "../../../replay/description.ts";
 import { Evaluator, Halt, type Runner, WHOLE } from "../../../replay/evaluator.ts";
+import { literalsIn } from "../../../replay/literals.ts";
 import { Sandbox } from "../../../replay/sandbox.ts";
 import { trustedRunner } from "../../../replay/trusted-runner.ts";
 import type { History } from "../../history/history.ts";
@@ -45,7 +46,11 @@ export class Session {
     const bundles = new Map(chosen.map(({ policy, bundle }) => [policy.hash, bundle]));
     this.#isTrusted = chosen.every(({ trusted }) => trusted);
     this.#bundles = [...bundles.values()];
-    this.#policies = chosen.map(({ policy }) => ({ ...policy, bundle: [...bundles.keys()].indexOf(policy.hash) }));
+    this.#policies = chosen.map(({ policy, bundle }) => ({
+      ...policy,
+      bundle: [...bundles.keys()].indexOf(policy.hash),
+      literals: policy.builtIn ? [] : literalsIn(bundle.code, JSON.stringify(policy.config)),
+    }));
   }
 
   /**

@@ -1,7 +1,6 @@
 import { expect, it } from "vitest";
 import { exampleFolder, openApp } from "../../test/harness.ts";
 import { stateOf } from "../../test/states.ts";
-import { pastClobbers } from "./past-clobbers.ts";
 
 const group = (tag, ...names) => ({
   "azurerm_network_security_group.g": {
@@ -21,6 +20,9 @@ const RULE = {
   },
 };
 
+const replay = async ({ client }) =>
+  (await client.call("POST /replays", { body: { policies: [{ name: "ownership/no-clobber" }] } })).findings;
+
 it("blames only the update that dropped a child which another stack then held", async () => {
   let now = Date.UTC(2026, 0, 1);
   const app = await openApp({ clock: () => now });
@@ -37,25 +39,14 @@ it("blames only the update that dropped a child which another stack then held", 
     now += 3_600_000;
     await app.write(stack, stateOf(resources, { serial }));
   }
-  const found = await pastClobbers(app.core, [
-    { stack: "network", from: 1, to: 5 },
-    { stack: "shop", from: 1, to: 2 },
+  expect(await replay(app)).toMatchObject([
+    { stack: "network", from: 4, to: 4, message: expect.stringContaining("azurerm_network_security_rule.b (in shop)") },
   ]);
-  expect(Object.fromEntries(found)).toMatchObject({
-    network: [{ from: 4, to: 4, message: expect.stringContaining("azurerm_network_security_rule.b (in shop)") }],
-  });
 });
 
-it("finds nothing between two copies of one history", async () => {
+it("finds nothing more between two copies of one history", async () => {
   const app = await openApp();
   const folder = exampleFolder();
   for (const stack of ["a", "b"]) await app.import(stack, folder);
-  expect(
-    (
-      await pastClobbers(
-        app.core,
-        ["a", "b"].map((stack) => ({ stack, from: 1, to: 15 })),
-      )
-    ).size,
-  ).toBe(0);
+  expect((await replay(app)).map(({ stack, from }) => `${stack} ${from}`)).toEqual(["a 13", "b 13"]);
 });

@@ -5,14 +5,18 @@
 // runs on three of the stacks, one after another, and its mean is multiplied; statetape checks all, from a cold provider.
 // DRIFT_CELLS=5 skips the larger sizes.
 import { deepStrictEqual } from "node:assert";
-import { readFileSync, writeFileSync } from "node:fs";
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { mkdtempSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { json } from "node:stream/consumers";
 import type { Result } from "../services/drift/schemas.ts";
 import { createCells, type Moto } from "../test/aws-cells.ts";
-import { PLUGINS } from "../test/lab.ts";
+import { PLUGINS, toolEnv } from "../test/lab.ts";
 import { startMoto } from "../test/moto.ts";
 import {
   type Benchmark,
+  CLI,
   duration,
   median,
   megabytes,
@@ -30,6 +34,8 @@ const SAMPLED = 3;
 
 type Cells = Awaited<ReturnType<typeof createCells>>;
 
+const scratch = scratchFolder();
+const newFolder = (): string => mkdtempSync(join(scratch, "folder-"));
 const first = (count: number): number[] => [...Array(count).keys()];
 const essence = ({ findings }: Result): unknown =>
   findings.map(({ address, attributes }) => [address, attributes.map(({ after }) => after)]);
@@ -37,7 +43,7 @@ const essence = ({ findings }: Result): unknown =>
 const benchmark: Benchmark = async (report) => {
   const moto = (await startMoto()) as Moto;
   try {
-    const cells = await createCells(moto, scratchFolder(), CELLS);
+    const cells = await createCells(moto, newFolder(), CELLS);
     await cells.meddle();
     for (const count of new Set([5, CELLS])) await measureStack({ moto, cells, report }, count);
     await measureFleet({ moto, cells, report });
@@ -62,10 +68,7 @@ async function measureStack(lab: Lab, count: number): Promise<void> {
   compare(lab, `Drift check, ${count * 5} resources, warm`, await median(5, () => check(server, 0)), peer.ms);
   await server.stop();
   if (count > 5) return;
-  const cold = await median(3, () => {
-    const output = statetape(["--data", data, ...args, "--json", "drift", "check", "stack-0"], { env: lab.moto.env });
-    deepStrictEqual(essence(JSON.parse(output)), peer.found);
-  });
+  const cold = await median(3, async () => deepStrictEqual(essence(await checkInProcess(lab, data, args)), peer.found));
   compare(lab, `Drift check, ${count * 5} resources, a whole CLI process`, cold, peer.ms);
 }
 
@@ -75,7 +78,7 @@ async function measureFleet(lab: Lab): Promise<void> {
     first(FLEET).map((cell) => [cell]),
   );
   // One check in a process of its own fills the schema cache.
-  statetape(["--data", data, ...args, "drift", "check", "stack-0"], { env: lab.moto.env });
+  await checkInProcess(lab, data, args);
   const server = await serve(data, args, lab.moto.env);
   let results: Result[] = [];
   const ms = await median(1, async () => {
@@ -107,7 +110,7 @@ function compare({ report }: Lab, measure: string, ms: number, peerMs: number): 
 }
 
 function importStacks({ moto, cells }: Lab, stacks: number[][]): { data: string; args: string[] } {
-  const [data, config] = [scratchFolder(), join(scratchFolder(), "statetape.json")];
+  const [data, config] = [newFolder(), join(newFolder(), "statetape.json")];
   writeFileSync(
     config,
     JSON.stringify({ pluginDirs: [PLUGINS], stacks: { "*": { drift: { providers: { aws: moto.provider } } } } }),
@@ -121,8 +124,19 @@ function check({ client }: Server, index: number): Promise<Result> {
   return client.call("POST /stacks/{stack}/drift/check", { params: { stack: `stack-${index}` } });
 }
 
+/** It must not block this process, which drains the emulator's log. */
+async function checkInProcess({ moto }: Lab, data: string, args: string[]): Promise<Result> {
+  const command = [CLI, "--data", data, ...args, "--json", "drift", "check", "stack-0"];
+  const child = spawn(process.execPath, command, {
+    env: { ...toolEnv, ...moto.env },
+    stdio: ["ignore", "pipe", "inherit"],
+  });
+  const [result] = await Promise.all([json(child.stdout), once(child, "close")]);
+  return result as Result;
+}
+
 async function refreshOnly({ cells }: Lab, own: number[]): Promise<{ ms: number; found: unknown }> {
-  const folder = scratchFolder();
+  const folder = newFolder();
   const [plan, { args }] = [join(folder, "plan"), cells.stack(own)];
   const ms = await median(1, () => cells.tofu("plan", "-refresh-only", "-lock=false", `-out=${plan}`, ...args));
   const input = await cells.tofu("show", "-json", plan);

@@ -1,3 +1,4 @@
+import { setMaxListeners } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import { hasRealDrift } from "../../model/drift/assessment.ts";
 import type { Core } from "../core.ts";
@@ -15,7 +16,10 @@ const MAX_ATTEMPTS = 3;
 const DEPLOYMENT_WAIT_MS = 20_000;
 
 /** One check of a stack at a time, and a bounded number in all. */
-export const checkTurns = (core: Core): Turns => new Turns(core.config.get(driftSettings).driftConcurrency);
+export const checkTurns = (core: Core): Turns => {
+  setMaxListeners(0, core.stopping.signal);
+  return new Turns(core.config.get(driftSettings).driftConcurrency);
+};
 
 export function settingsOf({ config }: Core, stack: string): DriftSettings & { timeoutSeconds: number } {
   const { drift } = config.stack(stack, driftStackSettings);
@@ -36,9 +40,12 @@ export async function runCheck(
 ): Promise<number> {
   const settings = settingsOf(core, stack);
   const common = { source: settings.tool ? "tool" : "providers", scheduled } as const;
-  const deadline = new AbortController();
-  const timer = setTimeout(() => deadline.abort(), settings.timeoutSeconds * 1000);
-  const signal = AbortSignal.any([core.stopping.signal, deadline.signal]);
+  // `AbortSignal.any` would leave a reference on the server's own signal for each check.
+  const ending = new AbortController();
+  const [{ signal }, end] = [ending, (): void => ending.abort()];
+  core.stopping.signal.throwIfAborted();
+  const timer = setTimeout(end, settings.timeoutSeconds * 1000);
+  core.stopping.signal.addEventListener("abort", end);
   let failure = "deployments kept overtaking the check";
   try {
     for (let attempt = 0; attempt < MAX_ATTEMPTS; attempt++) {
@@ -52,6 +59,7 @@ export async function runCheck(
     failure = signal.aborted ? `the check took more than ${settings.timeoutSeconds} s` : describeFailure(error);
   } finally {
     clearTimeout(timer);
+    core.stopping.signal.removeEventListener("abort", end);
   }
   return core.log.write(stack, actor, (draft) => {
     const state = core.history.timeline(draft.stream).state();

@@ -15,8 +15,9 @@ export interface Ending {
 
 interface Write {
   deployment: DeploymentRow;
-  /** Missing if the state came out the same. */
+  /** Missing if the state came out the same, or the history begins without the resource. */
   revision?: RevisionRow | undefined;
+  isAbsent?: boolean;
 }
 
 /** The first deployment that wrote a drifted resource, or its state, after it was seen and before another look. */
@@ -31,17 +32,19 @@ export function firstWriteBetween(view: StackView, { differing, look }: Sighting
   const changer = revisions.length > 0 ? deploymentOf(view, revisions.at(-1)!) : undefined;
   const writer = writersOf(view, differing.address).find(({ position }) => position > from && position <= upTo);
   if (writer && (!changer || writer.number < changer.number)) return { deployment: writer };
+  if (!changer && from === 0)
+    return { deployment: view.timeline.deployment(view.timeline.state(1)!.deployment)!, isAbsent: true };
   // One deployment can write the refreshed state first, and its own change after.
   return changer && { deployment: changer, revision: revisions.find(({ position }) => position <= changer.position) };
 }
 
 export function endingOf(view: StackView, finding: Finding, later: Look): Ending {
-  const { deployment, revision } = firstWriteBetween(view, finding, later) ?? {};
+  const { deployment, revision, isAbsent } = firstWriteBetween(view, finding, later) ?? {};
   if (!deployment) return unwrittenEnding(view, finding, later);
-  if (!revision) return { how: "reverted", deployment };
+  if (!revision && !isAbsent) return { how: "reverted", deployment };
   const { differing, differences } = finding;
-  const resource = view.revisions.resource(revision);
-  if (!resource) return { how: differing.kind === "deleted" ? "absorbed" : "removed", deployment };
+  const resource = revision && view.revisions.resource(revision);
+  if (!revision || !resource) return { how: differing.kind === "deleted" ? "absorbed" : "removed", deployment };
   if (differing.kind === "changed" && differences.some((each) => hasAbsorbed(resource, differing, each))) {
     return { how: "absorbed", deployment };
   }

@@ -128,6 +128,16 @@ describe("the imported plans", () => {
     ]);
   });
 
+  test.each([
+    [11, "reverted", 3],
+    [13, "absorbed", 1],
+  ])("of a history that begins at %i end in its first deployment", async (number, how, count) => {
+    const own = (each) => ["state.tfstate", "plan.json", "apply.jsonl"].map((file) => join(folder, name(each), file));
+    for (const each of [number, number + 1]) await app.import(`from-${number}`, ...own(each));
+    const early = (await findingsOf(`from-${number}`)).filter(({ deployment }) => deployment === undefined);
+    expect(early).toMatchObject(Array(count).fill({ ended: { how, deployment: 1 } }));
+  });
+
   test("count in the timeline's order when the past is attached later, and after a rebuild", async () => {
     const folders = (from, to) => states(from, to).map((file) => join(file, ".."));
     for (const each of folders(9, 15)) await app.import("attached", each);

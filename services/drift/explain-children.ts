@@ -5,6 +5,7 @@ import { explain, type Relative, rowOf } from "../../model/drift/explain.ts";
 import { isCheckable } from "../../model/drift/observation.ts";
 import { lookupIn } from "../../model/ownership/lookup.ts";
 import type { StackView } from "../history/stack-view.ts";
+import { Pacer } from "../pacer.ts";
 import type { Context } from "./context.ts";
 import { askOtherStacks, lastRefreshOf, removedBetween, resourcesOf, type Types } from "./relatives.ts";
 
@@ -26,16 +27,18 @@ export async function explainByChildren(context: Context, compared: Compared[]):
     .map((each) => asTerraform(each.stored));
 
   let [parents, types] = [compared, childTypesOf(compared)];
-  const isSettled = (): boolean => {
+  const pacer = new Pacer();
+  const isSettled = async (): Promise<boolean> => {
     const family = { live: lookupIn(live), removed: lookupIn(removed) };
     for (const each of parents) {
       if (each.observed) each.differences = explain(each.stored, each.observed, each.differences, family);
+      if (pacer.due) await pacer.pause();
     }
     parents = parents.filter((each) => childTypesOf([each]).size > 0);
     types = childTypesOf(parents);
     return parents.length === 0;
   };
-  if (types.size === 0 || isSettled()) return;
+  if (types.size === 0 || (await isSettled())) return;
 
   let since = time;
   if (state) {
@@ -49,7 +52,7 @@ export async function explainByChildren(context: Context, compared: Compared[]):
       if (observation.stored.length > observation.readings.length) removed = removed.concat(unlisted);
       else live = live.concat(unlisted);
     });
-    if (isSettled()) return;
+    if (await isSettled()) return;
   }
 
   const search = { stack, types, time, own: parents.map(({ stored }) => stored) };
@@ -65,7 +68,7 @@ export async function explainByChildren(context: Context, compared: Compared[]):
   });
   live = live.concat(...others.map((each) => each.live));
   removed = removed.concat(...others.map((each) => each.removed));
-  isSettled();
+  await isSettled();
 }
 
 function unlistedIn(view: StackView, { observation, state }: Context, types: Types): Relative[] {

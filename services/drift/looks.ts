@@ -35,23 +35,25 @@ export async function assessPlans(core: Core, stack: string): Promise<void> {
   const pacer = new Pacer();
   for (const { row } of waiting) {
     const { observation } = readObservation(history.documents.read(stream, row));
-    const state = stateBeforePlan(history, stream, row.version) ?? (await stateBehind(core, stack, observation));
+    const found = positionBeforePlan(history, stream, row.version);
+    const state =
+      found === undefined ? await stateBehind(core, stack, observation) : history.timeline(stream).readableState(found);
     const assessment = await assess({ core, stack, observation, state, time: row.time });
     const sealed = stream.key.sealRepeatably(PLACE, compress(encodeAssessment(assessment)));
     db.insert(driftPlans)
-      .values({ stream: stream.id, version: row.version, state: state?.version, sealed })
+      .values({ stream: stream.id, version: row.version, state: state?.version ?? (found === 0 ? 0 : null), sealed })
       .onConflictDoNothing()
       .run();
     await pacer.pause();
   }
 }
 
-/** A deployment's own plan was made against the state that the deployment found. */
-function stateBeforePlan(history: History, stream: Stream, version: number) {
+/** A deployment's own plan was made against the state that the deployment found: 0 if that is not recorded. */
+function positionBeforePlan(history: History, stream: Stream, version: number): number | undefined {
   const timeline = history.timeline(stream);
   const { kind, deployment } = timeline.attachment(version)!;
   const number = kind === "plan" && deployment !== null ? timeline.deployment(deployment)?.number : undefined;
-  return number === undefined ? undefined : timeline.readableState(timeline.numbered(number - 1)?.position ?? 0);
+  return number === undefined ? undefined : (timeline.numbered(number - 1)?.position ?? 0);
 }
 
 /** Oldest first. A plan that `assessPlans` has not seen has no assessment. */

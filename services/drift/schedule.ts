@@ -1,3 +1,4 @@
+import { setMaxListeners } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import { CronExpressionParser } from "cron-parser";
 import { schedule } from "node-cron";
@@ -21,6 +22,8 @@ export function startSchedule(core: Core, timing: Timing, work: ScheduledWork): 
   const { schedule: pattern, timezone = "UTC", jitterSeconds = 0 } = timing;
   if (pattern === undefined) return () => {};
   const { signal } = core.stopping;
+  // Every stack waits out its jitter on this signal.
+  setMaxListeners(0, signal);
   const running = new Set<string>();
 
   const run = async (stack: string, tick: number): Promise<void> => {

@@ -28,7 +28,7 @@ export function* revisionsOf(
   from: number,
   upTo = from,
 ): Generator<RevisionRow> {
-  const identity = revisions.lastAt(address, from)?.identity;
+  const identity = revisions.lastAt(address, from || upTo)?.identity;
   if (identity === undefined) return;
   for (let page = revisions.before(identity, upTo + 1, PAGE); page.length > 0; ) {
     yield* page.filter(({ paths }) => paths !== null);

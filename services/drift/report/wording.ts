@@ -14,7 +14,9 @@ export function changeOf({ before, after }: { before?: unknown; after?: unknown 
 function withoutEmpty(value: unknown): unknown {
   if (typeof value !== "object" || value === null || Object.getPrototypeOf(value) !== Object.prototype) return value;
   return Object.fromEntries(
-    Object.entries(value).filter(([, each]) => !["null", '""', "[]"].includes(showValue(each))),
+    Object.entries(value)
+      .filter(([, each]) => !["null", '""', "[]"].includes(showValue(each)))
+      .sort(([a], [b]) => (a < b ? -1 : 1)),
   );
 }
 

@@ -5,7 +5,7 @@
 // that reads `tags`, OPA is given every fifth state and its time is multiplied by five, since each file costs the same.
 // DEPLOYMENTS sets the length of the history, whose states have 1,000 resources.
 import { deepStrictEqual, ok } from "node:assert";
-import { linkSync, readdirSync, readFileSync } from "node:fs";
+import { linkSync, mkdtempSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { compareVersions } from "../replay/helpers/version.ts";
 import { packagePath } from "../services/package-root.ts";
@@ -31,6 +31,9 @@ const [PUBLIC, SSH, VERSION] = ["aws/no-instance-in-public-subnet", "aws/no-open
 const THREE = [PUBLIC, SSH, packagePath(`examples/policies/${VERSION}.ts`)];
 const deployments = Number(process.env.DEPLOYMENTS ?? STANDARD.deployments);
 
+const scratch = scratchFolder();
+const newFolder = (): string => mkdtempSync(join(scratch, "-"));
+
 /** Lines that each name a deployment, a policy and an offender, and the time that finding them took. */
 interface Offences {
   lines: string[];
@@ -39,7 +42,7 @@ interface Offences {
 
 /** OPA's result by deployment, for every `step`th state. */
 async function opa<T>(decision: string, files: string, step: number): Promise<{ results: [number, T][]; ms: number }> {
-  const folder = scratchFolder();
+  const folder = newFolder();
   const names = readdirSync(files).filter((name) => Number.parseInt(name, 10) % step === 0);
   for (const name of names) linkSync(join(files, name), join(folder, `${name}.json`));
   let output = "";
@@ -86,7 +89,7 @@ async function throughServer({ client }: Server, args: string[]): Promise<{ repo
 }
 
 async function againstOpa(report: (row: Row) => void): Promise<void> {
-  const [files, data] = [historyFolder({ ...STANDARD, deployments }), scratchFolder()];
+  const [files, data] = [historyFolder({ ...STANDARD, deployments }), newFolder()];
   statetape(["--data", data, "import", "s", files]);
   const three = await opaOnThree(files);
   const { results, ms } = await opa<string[]>("released", files, 5);
@@ -123,7 +126,7 @@ async function againstOpa(report: (row: Row) => void): Promise<void> {
 async function longerHistory(report: (row: Row) => void): Promise<void> {
   let shorter: number | undefined;
   for (const length of [Math.ceil(deployments / 2), deployments * 5]) {
-    const data = scratchFolder();
+    const data = newFolder();
     statetape(["--data", data, "import", "s", historyFolder({ resources: 100, deployments: length, churn: 0.1 })]);
     const server = await serve(data);
     const { ms } = await throughServer(server, THREE);
@@ -136,7 +139,7 @@ async function longerHistory(report: (row: Row) => void): Promise<void> {
 }
 
 async function manyStacks(report: (row: Row) => void): Promise<void> {
-  const server = await serve(scratchFolder());
+  const server = await serve(newFolder());
   const count = Math.ceil(deployments / 5);
   for (let seed = 1; seed <= count; seed++) {
     for (const state of generateStates({ resources: 50, deployments: 10, churn: 0.1, seed })) {

@@ -62,6 +62,8 @@ export class Tracker {
   readonly findings: Finding[] = [];
   readonly open = new Map<string, Finding>();
   readonly looks: AssessedLook[] = [];
+  /** By a look's version: how many resources it found drifted, muted ones aside. */
+  readonly drifted = new Map<number, number>();
   rules: DatedRule[] = [];
   readonly #sightings = new Map<string, Sighting>();
   readonly #accepted = new Map<string, Map<string, Acceptance>>();
@@ -81,6 +83,8 @@ export class Tracker {
     }
     this.rules = rulesAt(this.around.rules, look.recordedAt);
     this.#reconcile(look.time, look);
+    const seen = real.filter(({ address, kind }) => kind !== "suspect" && this.open.has(address));
+    this.drifted.set(look.version, seen.length);
     if (look.assessment) this.looks.push(look as AssessedLook);
   }
 

@@ -41,8 +41,7 @@ export const driftProjection: Projection = {
       case "drift.ignored":
       case "drift.unignored":
       case "drift.accepted":
-        db.insert(driftEvents).values({ stream, topic: "decision", version, done: true }).run();
-        return;
+        return addDecision(db, stream, version);
       case "drift.started":
         return keepLast(db, stream, "started", version);
       case "drift.announced":
@@ -101,6 +100,13 @@ function addCheck(db: Database, stream: number, event: LoggedEvent<"drift.checke
     update(db, previous, { count: previous.count + 1, ...lastOf(event) });
   } else addRow(db, stream, event, { source, state, signature, refreshed: true });
   if (scheduled) db.update(driftEvents).set({ done: true }).where(ofTopic(stream, "started")).run();
+}
+
+/** The same differences can mean something else after a decision, so the next check starts a new series. */
+function addDecision(db: Database, stream: number, version: number): void {
+  db.insert(driftEvents).values({ stream, topic: "decision", version, done: true }).run();
+  const previous = lastRow(db).get({ stream });
+  if (previous) update(db, previous, { signature: null });
 }
 
 function noteWrite(db: Database, stream: number, event: LoggedEvent<"resource.diffed" | "resource.applied">): void {

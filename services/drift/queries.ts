@@ -1,4 +1,3 @@
-import { isReal } from "../../model/drift/difference.ts";
 import { covers, rulesAt } from "../../model/drift/ignore.ts";
 import { type Standing, standingOf } from "../../model/drift/status.ts";
 import type { Finding, Tracker } from "../../model/drift/tracker.ts";
@@ -8,7 +7,7 @@ import type { Core } from "../core.ts";
 import type { StackView } from "../history/stack-view.ts";
 import { decisionsOf, standingRules } from "./decisions.ts";
 import { ABANDONED, isAbandoned, lastLease } from "./lease.ts";
-import { assessPlans, positionOf, type Series, seriesOf } from "./looks.ts";
+import { positionOf, type Series, seriesOf } from "./looks.ts";
 import { gravest, optionalTime, Presenter } from "./presenter.ts";
 import type { CheckSeries, FindingView, Result, RuleView, Summary } from "./schemas.ts";
 import { driftStackSettings } from "./settings.ts";
@@ -56,7 +55,7 @@ export async function findingsIn(question: Question, { since = 0, until = Infini
 /** Newest first. */
 export async function checksIn(question: Question, { since = 0, until = Infinity }: Period): Promise<CheckSeries[]> {
   const { core, stack } = question;
-  await assessPlans(core, stack);
+  const tracker = await track(core, stack);
   const stream = core.history.stack(stack);
   const { rules } = decisionsOf(core.history, stream);
   const near = seriesOf(core.history, stream).filter(
@@ -65,16 +64,11 @@ export async function checksIn(question: Question, { since = 0, until = Infinity
   const describe = (presenter: Presenter, series: Series, { redactor }: StackView): CheckSeries[] => {
     const { version, source, actor, count, time, lastTime } = series;
     const assessment = series.assessment();
-    if (!assessment) return [];
+    // A series can have grown since it was tracked.
+    const drifted = tracker.drifted.get(series.lastVersion) ?? tracker.drifted.get(version);
+    if (!assessment || drifted === undefined) return [];
     const { checked, failure } = assessment;
     const inForce = rulesAt(rules, series.lastRecordedAt);
-    const drifted = assessment.differing.filter(
-      (each) =>
-        each.kind !== "suspect" &&
-        each.differences.some(
-          (difference) => isReal(difference) && !inForce.some((rule) => covers(rule, each, difference.path)),
-        ),
-    ).length;
     const unchecked = assessment.unchecked.filter((each) => !inForce.some((rule) => covers(rule, each, []))).length;
     return [
       {

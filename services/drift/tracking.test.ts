@@ -102,13 +102,14 @@ test("an older file gets its own result, and leaves the latest alone", async () 
 });
 
 test("accepted drift stays muted until it changes or comes back", async () => {
-  const { see, accept, findings } = await deployed("accepted");
+  const { see, accept, findings, checks } = await deployed("accepted");
   await see({ size: 2 });
   expect(await accept("x_y.web", "sized up for the sale")).toMatchObject({
     status: "clean",
     muted: [{ path: "size", rule: "accepted" }],
   });
   expect((await see({ size: 2 })).status).toBe("clean");
+  expect((await checks()).map(({ status }) => status)).toEqual(["drifted", "clean"]);
   expect((await see({ size: 2, tags: { Owner: "b" } })).findings[0].attributes).toMatchObject([{ path: "tags.Owner" }]);
   await see();
   expect((await see({ size: 2 })).status).toBe("drifted");

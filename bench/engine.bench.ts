@@ -2,7 +2,8 @@
 // creates 25 resources (five cells of a VPC, a security group and its rule, a bucket and a role), and tofu gets that state
 // and the same configuration: both must find no changes. Rounds alternate, and the medians are reported.
 // The cost of a step is the time from one update's call of its provider to the next, in a chain of 40 with a provider that
-// does nothing: the earlier one's result and the later one's intent, both durable. The stacks differ only in their size.
+// does nothing: the earlier one's result and the later one's intent, both durable. The stacks differ only in their size,
+// though the larger one's process has had longer to warm up.
 import { deepStrictEqual } from "node:assert";
 import { execFile } from "node:child_process";
 import { readFileSync, writeFileSync } from "node:fs";

@@ -31,8 +31,8 @@ export interface ApplyRequest {
   signal: AbortSignal;
   /** Resolves when the report is durable. */
   report(report: Report): Promise<void>;
-  /** Throws unless the policies allow the graph as it is now known. */
-  askGate(): Promise<void>;
+  /** It throws to fail the step, or aborts `signal` to stop the run. */
+  beforeStep(): Promise<void>;
   onStep(step: StepProgress): void;
 }
 
@@ -136,7 +136,7 @@ export class Applier {
   }
 
   async #pass(): Promise<void> {
-    await this.request.askGate();
+    await this.request.beforeStep();
     this.request.signal.throwIfAborted();
   }
 

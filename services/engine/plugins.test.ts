@@ -66,6 +66,21 @@ outputs: { note: { $ref: data.local_file.note.content } }
     await cli("up", "s", "none.json", "--yes");
     expect([await attributes(), existsSync(join(cwd, "note.txt"))]).toEqual([{}, false]);
   });
+
+  it("takes aliases, secrets from the environment, JSON text and literal objects", async () => {
+    const keepers = { token: { $env: "TOKEN" }, text: { $json: { b: [1], a: { $literal: { $ref: "x" } } } } };
+    const stack = {
+      providers: { "random.second": null },
+      resources: { "random_pet.a": { $provider: "random.second", keepers } },
+    };
+    const { cli, attributes } = project({ "stack.json": stack }, { TOKEN: "abc" });
+    await cli("up", "s", "stack.json", "--yes");
+    expect((await attributes())["random_pet.a"].keepers).toEqual({
+      token: { $secret: expect.any(String) },
+      text: '{"a":{"$ref":"x"},"b":[1]}',
+    });
+    expect((await cli("state", "s", "--raw")).resources[0].provider).toMatch(/random"\]\.second$/);
+  });
 });
 
 for (const [language, tool, args] of [

@@ -147,6 +147,19 @@ describe("replacing and deleting", () => {
     expect(engine.cloud.calls.filter((call) => call.endsWith("shared"))).toEqual(["delete shared", "create shared"]);
   });
 
+  it("replaces what a failed creation left tainted", async () => {
+    const engine = await openEngine();
+    await engine.up((thing) => thing("a"));
+    const state = await engine.rawState();
+    state.resources[0].instances[0].status = "tainted";
+    await engine.write("s", JSON.stringify(state));
+    await engine.up((thing) => thing("a"));
+    expect([engine.cloud.calls, (await engine.state()).resources[0].tainted]).toEqual([
+      ["delete a", "create a"],
+      undefined,
+    ]);
+  });
+
   it("protects a resource, even once it has left the program", async () => {
     const engine = await openEngine();
     await engine.up((thing) => thing("a", {}, { protect: true }));
@@ -317,6 +330,16 @@ describe("programs", () => {
     await engine.up((thing) => thing("a"));
     await expect(engine.up(program)).rejects.toThrow(message);
     expect([engine.cloud.calls, (await engine.up((thing) => thing("a"))).status]).toEqual([[], "unchanged"]);
+  });
+
+  it("deletes nothing when it is still declaring after it has returned", async () => {
+    const engine = await openEngine();
+    await engine.up((thing) => thing("a"));
+    const unawaited = (thing) => {
+      engine.cloud.provider.resources.thing.read = (current) => thing("a") && current;
+    };
+    await expect(engine.up(unawaited)).rejects.toThrow("after the program returned");
+    expect(engine.cloud.calls).toEqual([]);
   });
 
   it("writes the state once, however many steps there are", async () => {

@@ -92,6 +92,7 @@ class Run {
     const { operation, refresh = true, signal, observer } = request;
     const onProgress = (done: number, total: number): void => observer?.onProgress(done, total);
     const found = await preview({ operation, graph, state, providers, doubts, refresh, signal, onProgress });
+    graph.checkComplete();
     const prepared = prepare(found, state, doubts, request);
     const proposal = await this.#propose(prepared);
     observer?.onProposal(proposal);
@@ -142,7 +143,11 @@ class Run {
       ...{ ...prepared, state, providers, report },
       parallel: host.limits.parallelCalls,
       signal: AbortSignal.any([signal, halt.signal]),
-      askGate: () => gate.ask().then(() => void (gate.hasBlocked && halt.abort())),
+      beforeStep: async () => {
+        this.graph.checkComplete();
+        await gate.ask();
+        if (gate.hasBlocked) halt.abort();
+      },
       onStep: (step) => observer?.onStep(step),
     });
     await report(firstReport(prepared));

@@ -1,6 +1,6 @@
 // A run's side of the API.
 import { randomBytes } from "node:crypto";
-import { readlinkSync } from "node:fs";
+import { readFileSync, readlinkSync } from "node:fs";
 import { hostname } from "node:os";
 import { setTimeout } from "node:timers/promises";
 import type { Claims } from "../../model/events.ts";
@@ -90,9 +90,11 @@ async function persistently<T>(call: () => Promise<T>): Promise<T> {
   return call();
 }
 
-/** Names the space in which a process id means something. Containers can share a host name, but not this. */
+/** Names the space in which a process id means something. Containers and machines can share a host name, but not this. */
 function machine(): string {
-  return process.platform === "linux" ? `${hostname()} ${readlinkSync("/proc/self/ns/pid")}` : hostname();
+  if (process.platform !== "linux") return hostname();
+  const boot = readFileSync("/proc/sys/kernel/random/boot_id", "utf8").slice(0, 8);
+  return `${hostname()} (boot ${boot}, ${readlinkSync("/proc/self/ns/pid")})`;
 }
 
 /** Whether a lock is that of a process on this machine that no longer exists. */

@@ -187,6 +187,18 @@ describeWith(["moto_server", "provider:aws"], "reading a stack with the aws prov
     expect([stored.attributes.version, read.attributes.value]).toEqual([1, "second-s3cret"]);
   });
 
+  it.each([
+    ["123456789012", "gone"],
+    ["999999999999", "unchecked"],
+  ])("believes an absence only in the resource's own account (%s)", async (account, status) => {
+    await app.write(
+      account,
+      stateOf({ "aws_ssm_parameter.a": { id: "/a", name: "/a", arn: `arn:aws:ssm:us-east-1:${account}:parameter/a` } }),
+    );
+    const aws = { ...moto.provider, skip_requesting_account_id: false, skip_credentials_validation: false };
+    expect((await check(app, account, { aws })).of["aws_ssm_parameter.a"].status).toBe(status);
+  });
+
   it("does not take a refusal for a deletion", async () => {
     refusing = true;
     const { of } = await check(app, "s", settings);

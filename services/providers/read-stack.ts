@@ -8,8 +8,9 @@ import type { Core } from "../core.ts";
 import type { Entry, Snapshot } from "../record/snapshot.ts";
 import { describeFailure } from "../server-log.ts";
 import type { ProviderSettings } from "./area.ts";
+import { isInAnotherAccount } from "./aws-account.ts";
 import { withoutTypes } from "./coerce.ts";
-import { type Host, hostOf, type Launcher, launcherFor, type ProviderSpec } from "./host.ts";
+import { type Host, hostOf, launcherFor, type ProviderSpec } from "./host.ts";
 import { Pool } from "./pool.ts";
 import { NoAnswer, type Provider, ProviderError, type ResourceMode, schemaOf } from "./provider.ts";
 import { InstanceReader } from "./read-instance.ts";
@@ -37,6 +38,14 @@ export interface StackReadings {
   readings: Reading[];
   /** The schemas' marks and the credentials that were read, for `reportSecrets`. */
   secrets: Recognised;
+}
+
+/** A provider, for as long as one stack has it from the pool. */
+interface Lease {
+  provider: Provider;
+  key: string;
+  settings: Attributes;
+  isElsewhere(): Promise<boolean>;
 }
 
 /** They exist only in the state. */
@@ -101,7 +110,10 @@ class StackReader {
         if (starts === MAX_STARTS) throw new NoAnswer("the provider keeps exiting");
         await this.#shared.pool.use(launcher, async (started, retire) => {
           this.#noteMarks(started, entries);
-          await this.#drain(started, launcher, spec!, queue);
+          let asked: Promise<boolean> | undefined;
+          const { settings } = spec!;
+          const isElsewhere = () => (asked ??= isInAnotherAccount(started, settings, managed));
+          await this.#drain({ provider: started, key: launcher.key, settings, isElsewhere }, queue);
           // Its credentials may have expired, and a new process would load new ones.
           if (managed.every((entry) => this.readings.get(entry)?.status === "unchecked")) retire();
         });
@@ -114,7 +126,8 @@ class StackReader {
   }
 
   /** Reads until the queue is empty or the provider has exited. */
-  async #drain(provider: Provider, { key }: Launcher, { settings }: ProviderSpec, queue: Entry[]): Promise<void> {
+  async #drain(lease: Lease, queue: Entry[]): Promise<void> {
+    const { provider, settings } = lease;
     const { snapshot, signal } = this.request;
     const lanes = this.#shared.host.limits.parallelCalls;
     let silences = 0;
@@ -122,7 +135,7 @@ class StackReader {
       while (queue.length > 0 && provider.alive && silences < lanes && !signal?.aborted) {
         const entry = queue.pop()!;
         try {
-          this.readings.set(entry, await this.#read(provider, key, entry));
+          this.readings.set(entry, await this.#read(lease, entry));
           silences = 0;
         } catch (error) {
           if (error instanceof NoAnswer) silences++;
@@ -140,7 +153,7 @@ class StackReader {
     if (queue.length > 0 && provider.alive) throw new NoAnswer("the provider's other reads got no answer");
   }
 
-  async #read(provider: Provider, key: string, entry: Entry): Promise<Reading> {
+  async #read({ provider, key, isElsewhere }: Lease, entry: Entry): Promise<Reading> {
     const { snapshot } = this.request;
     const schema = schemaOf(provider.schemas, "managed", entry.name.type);
     const { stored: before, read: after } = await this.#shared.instances.read(provider, key, snapshot, entry);
@@ -148,6 +161,8 @@ class StackReader {
     const stored = inModelShape(written, schema, before);
     if (!after && LOCAL.has(written.type))
       throw new Problem("unavailable", "it is a local file, and is missing or differs on this machine");
+    if (!after && (await isElsewhere()))
+      throw new Problem("unavailable", "the provider's credentials are for another account");
     if (!after) return { status: "gone", stored };
     if (equal(before, after)) return { status: "same", stored };
     const read = inModelShape(written, schema, after);

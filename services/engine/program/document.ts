@@ -1,6 +1,7 @@
 // The document form: a stack as JSON or YAML, for Jsonnet, CUE or anything else to generate.
 import { resolve } from "node:path";
 import { z } from "zod";
+import { canonicalJson } from "../../../model/json.ts";
 import { parsePath } from "../../../model/path.ts";
 import { about, Problem } from "../../../model/problem.ts";
 import { isObject } from "../../../model/value.ts";
@@ -30,7 +31,7 @@ const documentSchema = z.strictObject({
 const FUNCTIONS: Record<string, (argument: unknown) => unknown> = {
   $secret: secret,
   $concat: (parts) => concat(Array.isArray(parts) ? parts : refuse("$concat takes a list")),
-  $json: (input) => outputOf({ kind: "transform", input, transform: (value) => JSON.stringify(value) }),
+  $json: (input) => outputOf({ kind: "transform", input, transform: canonicalJson }),
   $env: (name) => secret(process.env[String(name)] ?? refuse(`the environment variable ${name} is not set`)),
   $cidrSubnet: (input) =>
     outputOf({ kind: "transform", input, transform: (given: Parameters<typeof cidrSubnet>) => cidrSubnet(...given) }),
@@ -48,7 +49,7 @@ export function programOf(content: unknown, file: string, folder: string): Progr
       const settings = about(`the provider ${key}`, () => inputOf(config)) as Record<string, unknown>;
       handles.set(key, stack.provider(provider as string, settings, { alias, version }));
     }
-    for (const [address, body] of Object.entries(document.resources)) {
+    for (const [address, body] of Object.entries(document.resources).sort(([a], [b]) => (a < b ? -1 : 1))) {
       const [, data, type, name] =
         /^(data\.)?([\w-]+)\.(.+)$/s.exec(address) ?? refuse(`${address} is not an address; write TYPE.NAME`);
       const { $provider, $options, ...attributes } = body ?? {};

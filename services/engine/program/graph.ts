@@ -59,6 +59,8 @@ export interface Graph {
   /** By address. Each comes after those that it depends on. */
   declarations: Map<string, Declaration>;
   outputs: Map<string, unknown>;
+  /** Throws if the program has declared something since it returned, so that the graph lacks it. */
+  checkComplete(): void;
 }
 
 /** Runs a program to its end. Its providers start as it names them. */
@@ -84,6 +86,7 @@ class Builder {
   readonly #providerByName = new Map<string, string>();
   #lookups = 0;
   #finished = false;
+  #late: string | undefined;
 
   constructor(private readonly providers: Providers) {}
 
@@ -119,7 +122,14 @@ class Builder {
       if (missing) throw new Problem("invalid", `${address} refers to ${missing}, which is not declared`);
     }
     const order = inDependencyOrder(all.keys(), (address) => all.get(address)!.dependencies, String);
-    return { declarations: new Map(order.map((address) => [address, all.get(address)!])), outputs: this.#outputs };
+    return {
+      declarations: new Map(order.map((address) => [address, all.get(address)!])),
+      outputs: this.#outputs,
+      checkComplete: () => {
+        if (this.#late)
+          throw new Problem("invalid", `${this.#late} is declared inside .apply(…), or after the program returned`);
+      },
+    };
   }
 
   #declare(
@@ -131,9 +141,13 @@ class Builder {
     const parts = { ...named, ...parseName(named.name) };
     const address = formatAddress(parts);
     const block = formatAddress({ ...parts, key: undefined });
+    const output = outputOf({ kind: "reference", address, path: [] });
+    // Throwing here could be in a task that nobody awaits, which would end a server.
+    if (this.#finished) {
+      this.#late ??= address;
+      return output;
+    }
     about(address, () => {
-      if (this.#finished)
-        throw new Problem("invalid", "it is declared after the program returned, or inside .apply(…)");
       if (this.#declarations.has(address)) throw new Problem("invalid", "it is declared twice");
       if ((this.#providerByName.get(block) ?? provider) !== provider)
         throw new Problem("invalid", `every key of ${block} needs the same provider`);
@@ -150,7 +164,7 @@ class Builder {
       });
       this.#providerByName.set(block, provider);
     });
-    return outputOf({ kind: "reference", address, path: [] });
+    return output;
   }
 
   async #lookUp(name: string, type: string, inputs: unknown): Promise<Attributes> {

@@ -28,11 +28,9 @@ export async function loadProgram(file: string): Promise<Program> {
 }
 
 async function parseDocument(bytes: Buffer, file: string): Promise<unknown> {
-  // PowerShell saves a generator's output as UTF-16.
-  const encoding = bytes[0] === 0xff ? "utf-16le" : bytes[0] === 0xfe ? "utf-16be" : "utf-8";
   let text: string;
   try {
-    text = new TextDecoder(encoding, { fatal: true }).decode(bytes);
+    text = new TextDecoder("utf-8", { fatal: true }).decode(bytes);
   } catch {
     throw new Problem("invalid", `${file} is not text in UTF-8`);
   }

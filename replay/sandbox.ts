@@ -10,7 +10,7 @@ import {
 } from "quickjs-emscripten";
 import { Problem } from "../model/problem.ts";
 import { type Bundle, EXPORTS, OWN_SOURCE } from "./bundle.ts";
-import { type Description, type Runnable, readDescriptions } from "./description.ts";
+import type { Runnable } from "./description.ts";
 import { type Runner, Stopped } from "./evaluator.ts";
 
 export const CAPS = { seconds: 3, megabytes: 256 };
@@ -72,13 +72,13 @@ export class Sandbox implements Runner {
     return new Sandbox(module.newContext(), runtime, beat);
   }
 
-  /** Runs a bundle's top level, and gives what its policies say about themselves. */
-  load(bundle: Bundle): Description[] {
+  /** Runs a bundle's top level, and gives what its policies say about themselves, as JSON. */
+  load(bundle: Bundle): string {
     const index = this.#bundles.push(bundle) - 1;
     try {
       const script = `${bundle.code}\n;${EXPORTS}`;
       const exported = this.#guarded(() => this.vm.evalCode(script, `bundle-${index}`));
-      return readDescriptions(this.#text(this.#guarded(() => this.vm.callMethod(this.#runtime, "load", [exported]))));
+      return this.#text(this.#guarded(() => this.vm.callMethod(this.#runtime, "load", [exported])));
     } catch (error) {
       if (!(error instanceof Stopped)) throw error;
       throw new Problem("invalid", `${this.#place(index, error.trace) ?? "a policy's file"}: ${error.message}`);

@@ -1,18 +1,22 @@
 import { workerData } from "piscina";
 import { Problem } from "../../model/problem.ts";
 import type { Bundle } from "../../replay/bundle.ts";
-import type { Description } from "../../replay/description.ts";
 import { loadEngine, Sandbox } from "../../replay/sandbox.ts";
-import { openHistory } from "../core.ts";
+import { History } from "../history/history.ts";
+import { openDatabase } from "../log/database.ts";
 import type { Envelope, Returned } from "./pool.ts";
 import { judgeLatest, judgeProposal } from "./worker/judge.ts";
 import { replayStacks } from "./worker/replay-stacks.ts";
 import { Heartbeat, type Workplace } from "./worker/session.ts";
 
 const engine = loadEngine();
-const history = openHistory(workerData);
+// It appends nothing, so it does without the projections, and starts faster for not loading every area.
+const history = new History(openDatabase(workerData.folder), Buffer.from(workerData.masterKey), {
+  projections: [],
+  followers: [],
+});
 
-async function describe(bundle: Bundle, { runtime, heartbeat }: Workplace): Promise<Description[]> {
+async function describe(bundle: Bundle, { runtime, heartbeat }: Workplace): Promise<string> {
   return (await Sandbox.open(runtime, () => heartbeat.beat())).load(bundle);
 }
 

@@ -108,7 +108,7 @@ async function uploaded(
 
 async function policiesIn(pool: Pool, { code, map }: Bundle): Promise<Chosen[]> {
   const [bundle, digest] = [{ code, map }, hashOf({ code, map })];
-  const found = descriptions.get(digest) ?? (await pool.run("describe", bundle));
+  const found = descriptions.get(digest) ?? readDescriptions(await pool.run("describe", bundle));
   const repeated = found.find(({ name }, index) => found.findIndex((other) => other.name === name) < index);
   if (repeated) throw new Problem("invalid", `two policies are named ${repeated.name}`);
   descriptions.set(digest, found);

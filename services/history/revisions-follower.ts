@@ -3,13 +3,14 @@ import { isMaterial, pairChanges } from "../../model/changes.ts";
 import { diffValues } from "../../model/diff.ts";
 import { formatPath } from "../../model/path.ts";
 import { type Change, keyOf, type RawResource, type ResourceName } from "../../model/resource.ts";
+import { changedMembers } from "../../model/secrets/changed-members.ts";
 import { marksOf } from "../../model/secrets/hidden.ts";
 import { OUTPUTS_SCOPE, type Recognised, Recogniser } from "../../model/secrets/recognise.ts";
 import type { Redactor } from "../../model/secrets/redactor.ts";
-import { equal, member, type Value } from "../../model/value.ts";
-import { type Database, placeholders, query } from "../log/database.ts";
+import { equal, type Value } from "../../model/value.ts";
+import { type Database, direct, placeholders, query } from "../log/database.ts";
 import type { Stream } from "../log/store.ts";
-import type { Snapshot } from "../record/snapshot.ts";
+import type { Changed, Snapshot } from "../record/snapshot.ts";
 import type { History } from "./history.ts";
 import type { Follower } from "./projection.ts";
 import { Revisions, slotsAt } from "./revisions.ts";
@@ -34,7 +35,7 @@ const lastIdentity = query((db) =>
     .from(revisions)
     .where(inRevisions),
 );
-const insertRevision = query((db) => db.insert(revisions).values(placeholders(revisions)));
+const insertRevision = direct((db) => db.insert(revisions).values(placeholders(revisions)));
 
 /** Turns each state into the resources that it changed, and learns its secrets. */
 export const revisionsFollower: Follower = {
@@ -51,28 +52,29 @@ export const revisionsFollower: Follower = {
     const { before, after } = snapshot.changedSince(previous);
     const changes = pairChanges(before, after, timeline.deployment(state.deployment)!.intent);
 
-    const reported = history.redactors.reported(stream);
-    const recognised = recogniseSecrets(snapshot, { before, after, changes }, reported);
+    const recognised = recogniseSecrets(snapshot, { before, after }, changes, history.redactors.reported(stream));
     storeStateSecrets(history.db, stream, recognised);
     addRevisions(history, stream, { state, snapshot, changes, redactor: redactorFor(stream, recognised) });
   },
 };
 
-interface Changed {
-  before: RawResource[];
-  after: RawResource[];
-  changes: Change<RawResource>[];
-}
-
-function recogniseSecrets(snapshot: Snapshot, { before, after, changes }: Changed, reported: Redactor): Recognised {
+function recogniseSecrets(
+  snapshot: Snapshot,
+  { before, after }: Changed,
+  changes: Change<RawResource>[],
+  reported: Redactor,
+): Recognised {
   const recogniser = new Recogniser();
-  const marksByKey = new Map(after.map((resource) => [keyOf(resource), resource.sensitive]));
-  for (const resource of after) recogniser.resource(resource, reported.marks(resource));
-  // A mark that comes late covers the value that it replaces, and follows a move in both directions.
-  for (const old of before) {
-    const marks = marksByKey.get(keyOf(old)) ?? [];
-    if (!equal(marks as Value, old.sensitive as Value)) recogniser.value(old.attributes, marks);
+  const formerByKey = new Map(before.map((resource) => [keyOf(resource), resource]));
+  for (const resource of after) {
+    const former = formerByKey.get(keyOf(resource));
+    const [old, next] = former ? changedMembers(former, resource) : [undefined, resource];
+    recogniser.resource(next, reported.marks(resource));
+    // A mark that comes late covers the value that it replaces.
+    if (old && !equal(old.sensitive as Value, next.sensitive as Value))
+      recogniser.value(old.attributes, next.sensitive);
   }
+  // Marks follow a move in both directions.
   for (const { action, before: old, after: next } of changes) {
     if (action !== "move") continue;
     recogniser.resource({ ...old!, sensitive: next!.sensitive });
@@ -112,13 +114,9 @@ function addRevisions(history: History, owner: Stream, { state, snapshot, change
 /** Paths are stored in clear, so they are taken from redacted values: none leads into a secret or is named by one. */
 function changedPaths({ before, after }: Change<RawResource>, redactor: Redactor): string {
   if (!before || !after) return "";
-  const differing = (side: RawResource, other: RawResource): Value => {
-    const members = Object.entries(side.attributes).filter(
-      ([name, value]) => !equal(value, member(other.attributes, name)),
-    );
-    return redactor.value(Object.fromEntries(members), [...marksOf(side), ...other.sensitive]);
-  };
-  const differences = diffValues(differing(before, after), differing(after, before));
+  const marks = [...marksOf(before), ...after.sensitive];
+  const [old, next] = changedMembers(before, after).map(({ attributes }) => redactor.value(attributes, marks));
+  const differences = diffValues(old, next);
   return differences.map(({ path }) => formatPath(path)).join("\n");
 }
 

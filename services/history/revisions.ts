@@ -1,6 +1,6 @@
 import { and, count, desc, eq, gt, isNotNull, lt, lte, type SQL, sql } from "drizzle-orm";
 import type { Action, RawResource, ResourceName } from "../../model/resource.ts";
-import { type Database, query } from "../log/database.ts";
+import { type Database, direct, query } from "../log/database.ts";
 import type { Document } from "../log/documents.ts";
 import type { Stream } from "../log/store.ts";
 import { readResource } from "../record/snapshot.ts";
@@ -18,7 +18,7 @@ const where = (db: Database, ...conditions: SQL[]) =>
     .where(and(eq(revisions.stream, p("stream")), ...conditions));
 const ofIdentity = eq(revisions.identity, p("identity"));
 
-const between = query((db) =>
+const between = direct((db) =>
   where(db, gt(revisions.position, p("after")), lte(revisions.position, p("upTo"))).orderBy(
     revisions.position,
     revisions.identity,
@@ -48,23 +48,23 @@ const counts = query((db) =>
     )
     .groupBy(revisions.action),
 );
-const before = query((db) =>
+const before = direct((db) =>
   where(db, ofIdentity, lt(revisions.position, p("position")))
     .orderBy(desc(revisions.position))
     .limit(p("limit")),
 );
-const lastInSlot = query((db) =>
+const lastInSlot = direct((db) =>
   where(db, eq(revisions.slot, p("slot")), lte(revisions.position, p("position")))
     .orderBy(desc(revisions.position), desc(revisions.length))
     .limit(1),
 );
-const slotById = query((db) =>
+const slotById = direct((db) =>
   db
     .select()
     .from(slots)
     .where(and(eq(slots.stream, p("stream")), eq(slots.id, p("id")))),
 );
-export const slotsAt = query((db) =>
+export const slotsAt = direct((db) =>
   db
     .select()
     .from(slots)

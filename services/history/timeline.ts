@@ -1,5 +1,5 @@
 import { and, asc, desc, eq, gt, gte, isNotNull, lte, type SQL, sql } from "drizzle-orm";
-import { type Database, query } from "../log/database.ts";
+import { type Database, direct, query } from "../log/database.ts";
 import type { Stream } from "../log/store.ts";
 import { attachments, deployments, locks, states } from "./tables.ts";
 
@@ -39,12 +39,12 @@ const deploymentsFrom = query((db) =>
     .orderBy(deployments.number)
     .limit(p("limit")),
 );
-const stateUpTo = query((db) =>
+const stateUpTo = direct((db) =>
   inStates(db, lte(states.position, p("position")))
     .orderBy(desc(states.position))
     .limit(1),
 );
-const readableUpTo = query((db) =>
+const readableUpTo = direct((db) =>
   inStates(db, lte(states.position, p("position")), isNotNull(states.resources))
     .orderBy(desc(states.position))
     .limit(1),

@@ -1,7 +1,7 @@
 import { closeSync, mkdirSync, openSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import Sqlite from "better-sqlite3";
-import { getTableColumns, type Placeholder, sql, type Table } from "drizzle-orm";
+import { getTableColumns, Param, Placeholder, sql, type Table } from "drizzle-orm";
 import { type BetterSQLite3Database, drizzle } from "drizzle-orm/better-sqlite3";
 import { migrate } from "drizzle-orm/better-sqlite3/migrator";
 import { Problem } from "../../model/problem.ts";
@@ -79,6 +79,33 @@ export function prepared<T>(prepare: (db: Database) => T): (db: Database) => T {
 /** One statement, prepared on its first use. */
 export function query<T>(build: (db: Database) => { prepare(): T }): (db: Database) => T {
   return prepared((db) => build(db).prepare());
+}
+
+export interface Direct<Row> {
+  run(values: Record<string, unknown>): void;
+  get(values: Record<string, unknown>): Row | undefined;
+  all(values: Record<string, unknown>): Row[];
+}
+
+/**
+ * Like `query`, for statements that run for each changed resource, where drizzle's mapping costs more than SQLite.
+ * Nothing is mapped, so each column must be a plain number or text with a one-word name.
+ */
+export function direct<Result>(
+  build: (db: Database) => PromiseLike<Result> & { toSQL(): { sql: string; params: unknown[] } },
+): (db: Database) => Direct<Result extends (infer Row)[] ? Row : never> {
+  return prepared((db) => {
+    const { sql: source, params } = build(db).toSQL();
+    const statement = db.$client.prepare<unknown[], never>(source);
+    const slots = params.map((param) => (param instanceof Param ? param.value : param));
+    const bind = (values: Record<string, unknown>): unknown[] =>
+      slots.map((slot) => (slot instanceof Placeholder ? values[slot.name] : slot));
+    return {
+      run: (values) => void statement.run(bind(values)),
+      get: (values) => statement.get(bind(values)),
+      all: (values) => statement.all(bind(values)),
+    };
+  });
 }
 
 /** Values for a prepared insert that takes a whole row. */

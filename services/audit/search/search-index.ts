@@ -3,7 +3,7 @@ import { stringifyJson } from "../../../model/json.ts";
 import type { Path } from "../../../model/path.ts";
 import type { Value } from "../../../model/value.ts";
 import { slots } from "../../history/tables.ts";
-import { type Database, placeholders, query } from "../../log/database.ts";
+import { type Database, direct, placeholders, query } from "../../log/database.ts";
 import type { Stream } from "../../log/store.ts";
 import { lifetimes, opaqueStates, searchPaths } from "../tables.ts";
 
@@ -24,8 +24,8 @@ const inPaths = eq(searchPaths.stream, p("stream"));
 const withValue = and(eq(lifetimes.stream, p("stream")), eq(lifetimes.value, p("value")));
 const withTerm = and(withValue, eq(lifetimes.path, p("path")));
 
-const openLifetime = query((db) => db.insert(lifetimes).values({ ...placeholders(lifetimes), end: null }));
-const closeLifetime = query((db) =>
+const openLifetime = direct((db) => db.insert(lifetimes).values({ ...placeholders(lifetimes), end: null }));
+const closeLifetime = direct((db) =>
   db
     .update(lifetimes)
     .set({ end: sql`${p("end")}` })
@@ -52,7 +52,7 @@ const pathById = query((db) =>
     .from(searchPaths)
     .where(and(inPaths, eq(searchPaths.id, p("id")))),
 );
-const pathByDigest = query((db) =>
+const pathByDigest = direct((db) =>
   db
     .select({ id: searchPaths.id })
     .from(searchPaths)

@@ -62,7 +62,9 @@ function Shell({ name, role }: { name: string; role: string }): VNode {
       <main ref={main} tabIndex={-1}>
         <Failure error={leaving.error} />
         {isStale && <Notice>This node cannot reach the cluster's log, so what you see may be out of date.</Notice>}
-        <View key={`${section}/${stack}`} {...here} />
+        <Boundary key={`${section}/${stack}`}>
+          <View {...here} />
+        </Boundary>
       </main>
     </>
   );
@@ -70,9 +72,12 @@ function Shell({ name, role }: { name: string; role: string }): VNode {
 
 const openSearch = { focus: () => navigate("/search") };
 
-function View({ path, query }: Place): VNode {
+function Boundary({ children }: { children: VNode }): VNode {
   const [error, retry] = useErrorBoundary();
-  if (error) return <Failure error={error} retry={retry} />;
+  return error ? <Failure error={error} retry={retry} /> : children;
+}
+
+function View({ path, query }: Place): VNode {
   const [, section, stack, view = ""] = path.split("/");
   if (section === "") return <Fleet query={query} />;
   if (section === "replay") return <Replay query={query} />;

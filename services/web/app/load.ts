@@ -33,7 +33,9 @@ export function useLoad<T>(question: unknown, load: (signal: AbortSignal) => Pro
     const { signal } = controller;
     load(signal).then(
       (data) => signal.aborted || setAnswer({ key, data }),
-      (error) => signal.aborted || setAnswer({ key, error }),
+      // A refresh that fails leaves the last answer beside the error.
+      (error) =>
+        signal.aborted || setAnswer((last) => ({ key, error, data: last.key === key ? last.data : undefined })),
     );
     return () => controller.abort();
   }, [key, options?.live && round]);

@@ -2,9 +2,8 @@ import type { ComponentChildren, VNode } from "preact";
 import { useState } from "preact/hooks";
 import { ACTIONS } from "../../../../model/resource.ts";
 import type { Reply } from "../../../api/client.ts";
-import { printable } from "../../../cli/text.ts";
 import { TableOf } from "./lists.tsx";
-import { Badge, count, toneOf, Value } from "./text.tsx";
+import { Badge, count, Name, toneOf, Value } from "./text.tsx";
 
 type Change = Reply<"GET /stacks/{stack}/diff">["changes"][number];
 export type Deployment = Reply<"GET /stacks/{stack}/deployments/{deployment}">;
@@ -31,10 +30,12 @@ interface DifferencesProps {
 export function Differences({ attributes, sides = ["Before", "After"] }: DifferencesProps): VNode | null {
   if (attributes.length === 0) return null;
   return (
-    <TableOf columns={{ Attribute: 24, [sides[0]]: 38, [sides[1]]: 38 }} items={attributes}>
+    <TableOf columns={{ Attribute: 36, [sides[0]]: 32, [sides[1]]: 32 }} items={attributes}>
       {({ path, before, after }) => (
         <tr key={path}>
-          <td class="code">{printable(path)}</td>
+          <td>
+            <Name text={path} />
+          </td>
           <Sides before={before} after={after} />
         </tr>
       )}
@@ -66,7 +67,7 @@ export function ChangeCard({ change, children }: { change: Change; children: Com
         {children}
         {movedFrom && (
           <span class="muted">
-            from <code>{printable(movedFrom)}</code>
+            from <Name text={movedFrom} />
           </span>
         )}
         {tainted !== undefined && <Badge word={tainted ? "tainted" : "untainted"} />}

@@ -11,13 +11,15 @@ const PAGE = 100;
 interface PagedProps<Op extends Operation> {
   operation: Op;
   input: Input<Op>;
+  /** The list is loaded again when this changes. */
+  revision?: unknown;
   rows(page: Reply<Op>): VNode[];
   /** Puts the rows so far in their place. */
   children(rows: ComponentChildren, first: Reply<Op>): ComponentChildren;
 }
 
 /** A list that the API pages. */
-export function Paged<Op extends Operation>({ operation, input, rows, children }: PagedProps<Op>): VNode {
+export function Paged<Op extends Operation>({ operation, input, revision, rows, children }: PagedProps<Op>): VNode {
   // Rows are made once, as their page arrives, and Preact passes over those that it has already drawn.
   const load = async (cursor?: string, signal?: AbortSignal): Promise<Page<Reply<Op>>> => {
     const reply = await client.call(operation, {
@@ -27,7 +29,7 @@ export function Paged<Op extends Operation>({ operation, input, rows, children }
     });
     return { reply, rows: rows(reply), next: (reply as { next?: string }).next };
   };
-  const loaded = useLoad([operation, input], (signal) => load(undefined, signal));
+  const loaded = useLoad([operation, input, revision], (signal) => load(undefined, signal));
   const [later, setLater] = useState<{ first?: unknown; pages: Page<Reply<Op>>[] }>({ pages: [] });
   const rest = later.first === loaded.data ? later.pages : [];
   const next = (rest.at(-1) ?? loaded.data)?.next;

@@ -2,26 +2,36 @@
 import type { ComponentChildren, VNode } from "preact";
 import type { Problem } from "../../../../model/problem.ts";
 import type { Loaded } from "../load.ts";
-import { sentence } from "./text.tsx";
+import { Message } from "./text.tsx";
 
 export function Show<T>({ loaded, children }: { loaded: Loaded<T>; children(data: T): ComponentChildren }): VNode {
   const { data, error, busy, retry } = loaded;
-  if (error) return <Failure error={error} retry={retry} />;
-  if (data === undefined) return <output class="loading">Loading…</output>;
   return (
-    <div class="answer" aria-busy={busy}>
-      {children(data)}
-    </div>
+    <>
+      <Failure error={error} retry={retry} />
+      {data === undefined ? (
+        !error && <output class="loading">Loading…</output>
+      ) : (
+        <div class="answer" aria-busy={busy}>
+          {children(data)}
+        </div>
+      )}
+    </>
   );
 }
 
 export function Failure({ error, retry }: { error?: Error | undefined; retry?(): void }): VNode | null {
   if (!error) return null;
   const { kind = "unavailable" } = error as Problem;
-  if (kind === "opaque") return <Empty title="This state is encrypted">{sentence(error.message)}</Empty>;
+  if (kind === "opaque")
+    return (
+      <Empty title="This state is encrypted">
+        <Message text={error.message} />
+      </Empty>
+    );
   return (
     <div class="notice bad" role="alert">
-      <span>{sentence(error.message)}</span>
+      <Message text={error.message} />
       {retry && ["unavailable", "damaged"].includes(kind) && (
         <button type="button" onClick={retry}>
           Try again

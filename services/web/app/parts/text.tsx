@@ -21,11 +21,16 @@ export function Badge({ word, children }: { word: string; children?: ComponentCh
   return <span class={`badge ${toneOf(word)}`}>{children ?? word}</span>;
 }
 
-/** The API's messages start in lower case, as the CLI puts a prefix before them. One may start with a name. */
-export function sentence(text: string): string {
-  return text.replace(/^(?:the|a|an|there|this|that|it|no|cannot|give|something|never)\b(?= )/, (word) => {
-    return word[0]!.toUpperCase() + word.slice(1);
-  });
+/** One of the API's messages, which start in lower case or with a name, and put commands between backticks. */
+export function Message({ text }: { text: string }): VNode {
+  const capitalised = /^(?:the|an?|there|this|that|it|no|cannot|give|something) /.test(text)
+    ? text[0]!.toUpperCase() + text.slice(1)
+    : text;
+  return (
+    <span>
+      {capitalised.split(/`([^`]+)`/).map((part, index) => (index % 2 === 0 ? part : <code key={index}>{part}</code>))}
+    </span>
+  );
 }
 
 export function count(number: number, noun: string, nouns = `${noun}s`): string {
@@ -57,6 +62,17 @@ export function Heading({ title, children }: { title: string; children?: Compone
   );
 }
 
+/** An address or an attribute's path, which wraps between its steps. */
+export function Name({ text }: { text: string }): VNode {
+  return (
+    <code>
+      {printable(text)
+        .split(/(?=[.[])/)
+        .map((step) => [<wbr key="break" />, step])}
+    </code>
+  );
+}
+
 interface AddressProps {
   stack: string;
   address: string;
@@ -68,8 +84,8 @@ export function Address({ stack, address, deposed, at }: AddressProps): VNode {
   if (address === "") return <span class="muted">the whole stack</span>;
   return (
     <span>
-      <a class="code" href={stackHref(stack, "resource", { address, at })}>
-        {printable(address)}
+      <a href={stackHref(stack, "resource", { address, at })}>
+        <Name text={address} />
       </a>
       {deposed && <Badge word="deposed">deposed {deposed}</Badge>}
     </span>

@@ -7,7 +7,7 @@ import { ChangeCard } from "../parts/changes.tsx";
 import { Field, Filter, Form } from "../parts/forms.tsx";
 import { Paged, TableOf } from "../parts/lists.tsx";
 import { Empty, Show } from "../parts/states.tsx";
-import { Ago, DeploymentLink, Time, Value } from "../parts/text.tsx";
+import { Ago, DeploymentLink, Name, Time, Value } from "../parts/text.tsx";
 
 type Blamed = Reply<"GET /stacks/{stack}/blame">["attributes"][number];
 
@@ -52,10 +52,12 @@ function Blame({ stack, address, at, filter }: Props & { at: string | undefined;
           matching(attributes).length === 0 ? (
             <Empty title="No attribute matches" />
           ) : (
-            <TableOf columns={{ Attribute: 31, Value: 39, "Last changed": 30 }} items={matching(attributes)}>
+            <TableOf columns={{ Attribute: 38, Value: 36, "Last changed": 26 }} items={matching(attributes)}>
               {({ path, value, deployment, actor, who, time }) => (
                 <tr key={path}>
-                  <td class="code">{printable(path)}</td>
+                  <td>
+                    <Name text={path} />
+                  </td>
                   <td>
                     <Value value={value} />
                   </td>

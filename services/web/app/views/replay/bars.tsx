@@ -30,10 +30,14 @@ interface Props {
   compares: boolean;
 }
 
-/** A stack's findings, one row for each resource, along its deployments. */
+/** A stack's findings, one row for each resource and policy, along its deployments. */
 export function Bars({ range, items, compares }: Props): VNode {
   const rows = new Map<string, AnyFinding[]>();
-  for (const item of items) rows.get(subjectOf(item))?.push(item) ?? rows.set(subjectOf(item), [item]);
+  for (const item of items) {
+    // The two versions of a policy may have different names.
+    const key = `${subjectOf(item)} ${compares ? "" : item.policy}`;
+    rows.get(key)?.push(item) ?? rows.set(key, [item]);
+  }
   const [some, more] = useSome([...rows]);
   const sides = compares ? Object.entries(SIDES) : ([["Deployments", undefined]] as const);
   return (

@@ -31,32 +31,34 @@ export function Chooser({ side, query, catalogue: { published, builtIn } }: Prop
   const isListed = ["", WRITTEN, ...Object.values(groups).flat()].includes(choice);
   return (
     <div class="column">
-      <label class="field">
-        <span>{isNew ? "Policy" : "Compare with an old version"}</span>
-        <select name={side.policy} value={choice} onChange={(event) => setChoice(event.currentTarget.value)}>
-          {!isNew && <option value="">No comparison</option>}
-          <option value={WRITTEN}>Write a policy…</option>
-          {!isListed && <option>{choice}</option>}
-          {Object.entries(groups).map(([label, options]) => (
-            <optgroup key={label} label={label} hidden={options.length === 0}>
-              {options.map((name) => (
-                <option key={name}>{name}</option>
-              ))}
-            </optgroup>
-          ))}
-        </select>
-        {facts && <small>{facts.description}</small>}
-      </label>
+      <div class="fields">
+        <label class="field">
+          <span>{isNew ? "Policy" : "Compare with an old version"}</span>
+          <select name={side.policy} value={choice} onChange={(event) => setChoice(event.currentTarget.value)}>
+            {!isNew && <option value="">No comparison</option>}
+            <option value={WRITTEN}>Write a policy…</option>
+            {!isListed && <option>{choice}</option>}
+            {Object.entries(groups).map(([label, options]) => (
+              <optgroup key={label} label={label} hidden={options.length === 0}>
+                {options.map((name) => (
+                  <option key={name}>{name}</option>
+                ))}
+              </optgroup>
+            ))}
+          </select>
+        </label>
+        {choice !== "" && (
+          <Field
+            key={choice}
+            label={isNew ? "Settings, as JSON" : "Old settings, as JSON"}
+            name={side.config}
+            value={choice === given ? query[side.config] : undefined}
+            placeholder={stringifyJson(facts?.config ?? {})}
+          />
+        )}
+      </div>
+      {facts && <small>{facts.description}</small>}
       {choice === WRITTEN && <Editor side={side} source={query[side.source] ?? query[NEW.source] ?? STARTER} />}
-      {choice !== "" && (
-        <Field
-          key={choice}
-          label={isNew ? "Settings, as JSON" : "Old settings, as JSON"}
-          name={side.config}
-          value={choice === given ? query[side.config] : undefined}
-          placeholder={stringifyJson(facts?.config ?? {})}
-        />
-      )}
     </div>
   );
 }

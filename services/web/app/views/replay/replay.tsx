@@ -47,7 +47,7 @@ export function Replay({ query }: { query: Query }): VNode {
               <Field label="Since" name="since" value={query.since} placeholder="the first deployment" />
               <Field label="Until" name="until" value={query.until} placeholder="now" />
               <button type="submit" class="primary" aria-busy={replay.busy}>
-                Run
+                {replay.busy ? "Running…" : "Run"}
               </button>
             </div>
           </Form>

@@ -29,9 +29,9 @@ export function Results({ report }: { report: Report }): VNode {
         Replayed {count(deployments, "deployment")} of {count(ranges.length, "stack")}: {summaryOf(totals)}.
       </p>
       {notes.size > 0 && (
-        <details class="card" open={notes.size < 4}>
+        <details class="card" open={notes.size === 1}>
           <summary class="warn">{count(notes.size, "note")}</summary>
-          <p class="padded lines">{[...notes].join("\n")}</p>
+          <p class="lines">{[...notes].join("\n")}</p>
         </details>
       )}
       {items.length === 0 && (

@@ -12,7 +12,7 @@ import type { Moment } from "./moment.ts";
 type Diff = Reply<"GET /stacks/{stack}/diff">;
 
 /** What the chosen deployment changed, or what changed since any other point. */
-export function Changes({ stack, at, deployment, query }: Moment): VNode {
+export function Changes({ stack, revision, at, deployment, query }: Moment): VNode {
   const { from = String(deployment.number - 1) } = query;
   return (
     <>
@@ -25,6 +25,7 @@ export function Changes({ stack, at, deployment, query }: Moment): VNode {
       <Paged
         operation="GET /stacks/{stack}/diff"
         input={{ params: { stack }, query: { from, to: at } }}
+        revision={revision}
         rows={({ changes }) =>
           changes.map((change) => (
             <ChangeCard key={`${change.address} ${change.deposed} ${change.action}`} change={change}>

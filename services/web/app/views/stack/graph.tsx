@@ -13,13 +13,13 @@ import type { Moment } from "./moment.ts";
 /** Past these, a drawing cannot be read, and laying it out would hold up the page. */
 const MAX_NODES = 200;
 const MAX_EDGES = 500;
-const MAX_LABEL = 32;
+const MAX_LABEL = 30;
 
 export function Graph(moment: Moment): VNode {
-  const { stack, at, deployment, query } = moment;
+  const { stack, at, deployment, revision, query } = moment;
   const { address, depth } = query;
   const question = { at, address, depth: address && depth };
-  const loaded = useLoad([stack, question], async (signal) => {
+  const loaded = useLoad([stack, question, revision], async (signal) => {
     if (!address && (deployment.resources ?? 0) > MAX_NODES) return { size: deployment.resources!, notSearched: [] };
     const [{ nodes, edges, notSearched }, { layOut }] = await Promise.all([
       client.call("GET /stacks/{stack}/graph", { params: { stack }, query: question as never, signal }),
@@ -66,7 +66,7 @@ function Picture({ stack, at, instant, deployment, query, drawing }: Moment & { 
   const [fits, setFits] = useState(true);
   const from = String(deployment.number - 1);
   const diff = useCall("GET /stacks/{stack}/diff", { params: { stack }, query: { from, to: at } });
-  const changes = diff.busy ? [] : diff.data?.changes;
+  const changes = diff.busy || diff.data?.next ? undefined : diff.data?.changes;
   const actions = new Map(changes?.map(({ address, action }) => [`${stack}/${address}`, action]));
   const { width, height, nodes, edges } = drawing;
   const hrefOf = ({ stack: home, address }: Drawing["nodes"][number]): string =>
@@ -74,7 +74,7 @@ function Picture({ stack, at, instant, deployment, query, drawing }: Moment & { 
   return (
     <>
       <div class="bar muted">
-        A resource depends on those to its left. Those that #{deployment.number} changed are coloured.
+        A resource depends on those to its left. {changes && `Those that #${deployment.number} changed are coloured.`}
         <button type="button" class="push" onClick={() => setFits(!fits)}>
           {fits ? "Actual size" : "Fit to width"}
         </button>
@@ -112,7 +112,7 @@ function Box({ node, isForeign }: { node: Drawing["nodes"][number]; isForeign: b
       <title>{printable(isForeign ? node.id : address)}</title>
       <rect width={width} height={height} rx={6} />
       <text x={10} y={15} class="type">
-        {clip(isForeign ? `${node.stack}: ${type}` : type)}
+        {clip(isForeign ? `${type} in ${node.stack}` : type)}
       </text>
       <text x={10} y={30}>
         {clip(printable(address.replace(`${type}.`, "")))}

@@ -1,39 +1,78 @@
 import { graphlib, layout } from "@dagrejs/dagre";
 import type { Reply } from "../../../../api/client.ts";
 
-type GraphReply = Reply<"GET /stacks/{stack}/graph">;
+type GraphReply = Pick<Reply<"GET /stacks/{stack}/graph">, "nodes" | "edges">;
+type Point = { x: number; y: number };
 
-const NODE = { width: 216, height: 38 };
+const NODE = { width: 212, height: 38 };
+const MARGIN = 12;
+const MIN_WIDTH = 1300;
 
 export interface Drawing {
   width: number;
   height: number;
-  nodes: (GraphReply["nodes"][number] & typeof NODE & { x: number; y: number })[];
+  /** `x` and `y` are the top left corner. */
+  nodes: (GraphReply["nodes"][number] & typeof NODE & Point)[];
   edges: { from: string; to: string; line: string }[];
 }
 
-/** Dependencies go to the left of their dependents. A node's `x` and `y` are its top left corner. */
-export function layOut({ nodes, edges }: Pick<GraphReply, "nodes" | "edges">): Drawing {
+/** Dependencies go to the left of their dependents. Parts that are not connected fill rows, the largest first. */
+export function layOut(reply: GraphReply): Drawing {
+  const parts = partsOf(reply).map((part) => ({ part, graph: arrange(part) }));
+  const rowWidth = Math.max(MIN_WIDTH, ...parts.map(({ graph }) => graph.graph().width));
+  const drawing: Drawing = { width: 0, height: 0, nodes: [], edges: [] };
+  let origin = { x: 0, y: 0 };
+  for (const { part, graph } of parts) {
+    const { width, height } = graph.graph();
+    if (origin.x + width > rowWidth) origin = { x: 0, y: drawing.height };
+    const place = ({ x, y }: Point, right = 0, down = 0): Point => ({
+      x: origin.x + x + right,
+      y: origin.y + y + down,
+    });
+    for (const node of part.nodes)
+      drawing.nodes.push({ ...node, ...NODE, ...place(graph.node(node.id), -NODE.width / 2, -NODE.height / 2) });
+    for (const { from, to } of part.edges) {
+      // Every other point of a long edge is the lane that it keeps to as it passes a column of nodes.
+      const lanes = (graph.edge(to, from).points as Point[]).filter((_, index) => index % 2 === 0).slice(1, -1);
+      const stops = [graph.node(to), ...lanes, graph.node(from)].map((stop) => place(stop));
+      drawing.edges.push({ from, to, line: lineThrough(stops) });
+    }
+    drawing.width = Math.max(drawing.width, origin.x + width);
+    drawing.height = Math.max(drawing.height, origin.y + height);
+    origin.x += width;
+  }
+  return drawing;
+}
+
+function graphOf({ nodes, edges }: GraphReply): graphlib.Graph {
   const graph = new graphlib.Graph();
-  graph.setGraph({ rankdir: "LR", nodesep: 8, edgesep: 2, ranksep: 56, marginx: 16, marginy: 16 });
   for (const { id } of nodes) graph.setNode(id, { ...NODE });
   for (const { from, to } of edges) graph.setEdge(to, from, {});
+  return graph;
+}
+
+function partsOf(reply: GraphReply): GraphReply[] {
+  const components: string[][] = graphlib.alg.components(graphOf(reply));
+  components.sort((a, b) => b.length - a.length);
+  return components.map((ids) => ({
+    nodes: reply.nodes.filter(({ id }) => ids.includes(id)),
+    edges: reply.edges.filter(({ from }) => ids.includes(from)),
+  }));
+}
+
+function arrange(part: GraphReply): graphlib.Graph {
+  const graph = graphOf(part);
+  graph.setGraph({ rankdir: "LR", nodesep: 10, edgesep: 2, ranksep: 52, marginx: MARGIN, marginy: MARGIN });
   layout(graph);
-  const corner = (id: string): { x: number; y: number } => {
-    const { x, y } = graph.node(id);
-    return { x: x - NODE.width / 2, y: y - NODE.height / 2 };
-  };
-  const line = (from: string, to: string): string => {
-    const [start, end] = [graph.node(to), graph.node(from)];
-    const [left, right] = [start.x + NODE.width / 2, end.x - NODE.width / 2];
-    const middle = (left + right) / 2;
-    return `M${left},${start.y} C${middle},${start.y} ${middle},${end.y} ${right},${end.y}`;
-  };
-  const { width, height } = graph.graph();
-  return {
-    width,
-    height,
-    nodes: nodes.map((node) => ({ ...node, ...NODE, ...corner(node.id) })),
-    edges: edges.map(({ from, to }) => ({ from, to, line: line(from, to) })),
-  };
+  return graph;
+}
+
+/** Level through each column, and curved between them. */
+function lineThrough([first, ...rest]: Point[]): string {
+  const curves = rest.map(({ x, y }, index) => {
+    const before = rest[index - 1] ?? first!;
+    const middle = (before.x + x) / 2;
+    return `H${before.x + NODE.width / 2} C${middle},${before.y} ${middle},${y} ${x - NODE.width / 2},${y}`;
+  });
+  return `M${first!.x},${first!.y} ${curves.join(" ")}`;
 }

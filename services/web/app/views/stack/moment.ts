@@ -9,5 +9,7 @@ export interface Moment {
   /** What a time was read as. */
   instant: string | undefined;
   deployment: Deployment;
+  /** Changes for as long as the deployment runs. */
+  revision: number | undefined;
   query: Query;
 }

@@ -6,7 +6,7 @@ import { Empty } from "../../parts/states.tsx";
 import { Address, Badge, count, Value } from "../../parts/text.tsx";
 import type { Moment } from "./moment.ts";
 
-export function Resources({ stack, at, query: { filter } }: Moment): VNode {
+export function Resources({ stack, revision, at, query: { filter } }: Moment): VNode {
   return (
     <>
       <div class="bar">
@@ -15,6 +15,7 @@ export function Resources({ stack, at, query: { filter } }: Moment): VNode {
       <Paged
         operation="GET /stacks/{stack}/state"
         input={{ params: { stack }, query: { at, address: filter && `*${filter}*` } }}
+        revision={revision}
         rows={({ resources }) =>
           resources.map(({ address, deposed, type, tainted, attributes }) => (
             <tr key={`${address} ${deposed}`}>

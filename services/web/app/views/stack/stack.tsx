@@ -79,14 +79,15 @@ function Travel({ summary, view, query }: { summary: Summary; view: string; quer
       : (await client.call("GET /stacks/{stack}/state", { params: { stack }, query: { at, limit: 1 }, signal })).at;
     const params = { stack, deployment: String(point?.deployment ?? at) };
     const deployment = await client.call("GET /stacks/{stack}/deployments/{deployment}", { params, signal });
-    return { at, deployment, instant: point?.instant };
+    const revision = deployment.outcome === "running" ? summary.version : undefined;
+    return { at, deployment, revision, instant: point?.instant };
   });
   if (last === 0) return <Empty title="No deployment yet">The first state that is written starts the timeline.</Empty>;
   const Panel = PANELS.get(view);
   const moment: Moment | undefined = chosen.data && { ...chosen.data, stack, query };
   return (
     <>
-      <Timeline stack={stack} last={last} at={query.at} moment={moment} />
+      <Timeline stack={stack} last={last} outcome={summary.last?.outcome} at={query.at} moment={moment} />
       <Failure {...chosen} />
       {moment && (
         <section class="card">

@@ -11,7 +11,7 @@ import type { Moment } from "./moment.ts";
 type Event = Reply<"GET /stacks/{stack}/events">["events"][number];
 
 /** A deployment's events, in the order in which they were recorded. */
-export function Steps({ stack, deployment, query: { filter } }: Moment): VNode {
+export function Steps({ stack, revision, deployment, query: { filter } }: Moment): VNode {
   return (
     <>
       <div class="bar">
@@ -20,13 +20,14 @@ export function Steps({ stack, deployment, query: { filter } }: Moment): VNode {
       <Paged
         operation="GET /stacks/{stack}/events"
         input={{ params: { stack }, query: { deployment: deployment.id, address: filter && `*${filter}*` } }}
+        revision={revision}
         rows={({ events }) => events.map((event) => <Row key={event.version} stack={stack} event={event} />)}
       >
         {(rows, { events }) =>
           events.length === 0 ? (
             <Empty title="No step is about such an address" />
           ) : (
-            <Table columns={{ Time: 16, Event: 17, Subject: 42, Result: 17, Evidence: 8 }}>{rows}</Table>
+            <Table columns={{ Time: 16, Event: 17, Subject: 42, Result: 16, Evidence: 9 }}>{rows}</Table>
           )
         }
       </Paged>
@@ -36,7 +37,9 @@ export function Steps({ stack, deployment, query: { filter } }: Moment): VNode {
 
 function Row({ stack, event: { time, type, address, deployment, data } }: { stack: string; event: Event }): VNode {
   const { action, outcome, evidence, deposed, errors, ...rest } = data as Partial<Step> & { errors?: string[] };
-  const details = Object.entries(rest).map(([name, value]) => `${name} ${showValue(value)}`);
+  const details = Object.entries(rest)
+    .filter(([, value]) => value)
+    .map(([name, value]) => `${name} ${showValue(value)}`);
   return (
     <tr>
       <td class="muted">

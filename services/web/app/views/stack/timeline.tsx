@@ -18,13 +18,15 @@ const MAX_LABELS = 30;
 interface Props {
   stack: string;
   last: number;
+  /** That of the last deployment. */
+  outcome: string | undefined;
   at: string | undefined;
   moment: Moment | undefined;
 }
 
-export function Timeline({ stack, last, at, moment }: Props): VNode {
+export function Timeline({ stack, last, outcome, at, moment }: Props): VNode {
   const params = { stack };
-  const history = useLoad([stack, last], (signal) =>
+  const history = useLoad([stack, last, outcome], (signal) =>
     client.all("GET /stacks/{stack}/deployments", "deployments", { params, signal }),
   );
   const drift = useAll("GET /stacks/{stack}/drift/checks", "checks", { params }, { live: true });
@@ -77,7 +79,9 @@ export function Timeline({ stack, last, at, moment }: Props): VNode {
       </div>
       <Failure {...history} />
       <Failure {...drift} />
-      <dl class="facts">{shown && <Facts deployment={shown} instant={moment?.instant} />}</dl>
+      <dl class="facts">
+        {shown && <Facts deployment={shown} instant={moment?.instant} checks={drift.data?.checks} />}
+      </dl>
     </section>
   );
 }
@@ -118,13 +122,21 @@ function Tape({
   );
 }
 
-function Facts({ deployment, instant }: { deployment: Deployment; instant: string | undefined }): VNode {
+interface FactsProps {
+  deployment: Deployment;
+  instant: string | undefined;
+  checks: CheckSeries[] | undefined;
+}
+
+function Facts({ deployment, instant, checks }: FactsProps): VNode {
+  const after = checks?.filter((check) => check.deployment === deployment.number).map(({ status }) => status);
   const { time, approximate, actor, source, claims } = deployment;
   const facts = [
     ...(instant ? [["as of", <Time key="instant" time={instant} />] as const] : []),
     [approximate ? "started about" : "started", <Time key="time" time={time} />] as const,
     ["actor", actor],
     ["source", source],
+    ["drift after it", after ? [...new Set(after.toReversed())].join(", ") || "not checked" : "–"],
     ...Object.entries(claims).map(([name, text]) => [`${name} (claimed)`, text]),
   ];
   return (

@@ -107,6 +107,8 @@ export class Replayer {
       this.evaluator.world.setTime(now);
       this.#sight({ cause: "time", since: now });
     }
+    // A policy that was stopped after the last deployment has no later one at which to be reported.
+    for (const check of this.#unsettled) if (!check.subject) this.#record(check);
     for (const span of this.#open.values()) span.to = this.#last;
     return { spans: this.#spans, sightings: this.#sightings };
   }

@@ -31,7 +31,8 @@ export async function replayCommand(cli: Invocation, args: string[], options: Re
   const [client, sides] = await Promise.all([connect(cli), chooseSides(args, options)]);
   const report = await send(cli, client, sides, options);
   await printResults(cli, report, options.format, showReport);
-  process.exitCode = exitStatusOf(itemsOf(report));
+  // An empty range is more often the wrong data folder than good news.
+  process.exitCode = report.deployments === 0 ? 1 : exitStatusOf(itemsOf(report));
 }
 
 export async function printResults<R extends Results>(

@@ -113,6 +113,31 @@ it("gives from the log, over several threads, what a unit test gives from whole 
   expect(findings.length).toBeGreaterThan(3);
 });
 
+it("matches Pulumi's resources under Terraform's names, and cannot compare what Pulumi has encrypted", async () => {
+  const encrypted = { "4dabf18193072939515e22adb298388d": "1b47061264138c4ac30d75fd1eb44270", ciphertext: "v1:abc" };
+  const urn = "urn:pulumi:dev::shop::aws:ec2/instance:Instance::web";
+  const stateWith = (instanceType) => {
+    const resource = {
+      urn,
+      type: "aws:ec2/instance:Instance",
+      custom: true,
+      id: "i-1",
+      outputs: { instanceType, userData: encrypted },
+    };
+    return JSON.stringify({
+      version: 3,
+      deployment: { manifest: { time: new Date(now).toISOString() }, resources: [resource] },
+    });
+  };
+  await deploy("bridged", stateWith("t3.micro"), stateWith("p5.48xlarge"), stateWith("t3.micro"));
+  const run = async (body) =>
+    brief((await replay(await uploaded(policySource("p", ["aws_instance"], body)), "bridged")).findings);
+  expect(await run("if (resource.attributes.instance_type !== 't3.micro') fail('big');")).toEqual([`${urn} fail 2-2`]);
+  expect(await run("graph.where('aws_instance', 'user_data', resource.attributes.user_data);")).toEqual([
+    `${urn} unknown 1-3`,
+  ]);
+});
+
 describe("the answer", () => {
   it("says who, when and for how long", async () => {
     const { findings, totals } = await replay(await tooBig(), "sizes", { until: "6" });

@@ -45,7 +45,8 @@ export function subjectOf({ address, deposed }: AnyFinding): string {
   return address === "" ? "(the whole stack)" : deposed ? `${address} (deposed ${deposed})` : address;
 }
 
-export function verdictOf({ verdict, waiver }: AnyFinding): string {
+export function verdictOf({ verdict, waiver, change }: AnyFinding): string {
+  if (change === "newly passing") return "failed before";
   return waiver ? "waived" : verdict;
 }
 

@@ -46,7 +46,8 @@ CREATE TABLE `chunks` (
 --> statement-breakpoint
 CREATE TABLE `offsets` (
 	`partition` integer PRIMARY KEY NOT NULL,
-	`next` integer NOT NULL
+	`next` integer NOT NULL,
+	`digest` text NOT NULL
 );
 --> statement-breakpoint
 CREATE TABLE `drift_checks` (

@@ -9,7 +9,7 @@ import type { KafkaSettings } from "./area.ts";
 import { Kafka, SESSION_MS } from "./kafka.ts";
 import { CHUNK_BYTES, partitionOf, toMessages } from "./messages.ts";
 import { TOPIC, type TransportOptions } from "./open.ts";
-import { Replica } from "./replica.ts";
+import { lostHistory, Replica } from "./replica.ts";
 import { connectionOf, prepareTopic } from "./topic.ts";
 
 /** Work is shared out in this many lots. */
@@ -29,6 +29,7 @@ export class KafkaTransport implements Transport {
   #asking: Promise<unknown> = Promise.resolve();
   #nextAsk: Promise<Map<number, number>> | undefined;
   #work = { partitions: new Set<number>(), confirmed: 0 };
+  #members: string[] | undefined;
 
   private constructor(
     private readonly kafka: Kafka,
@@ -57,7 +58,10 @@ export class KafkaTransport implements Transport {
   async append(commit: Commit): Promise<boolean> {
     if (this.failure) throw this.failure;
     const partition = partitionOf(commit.stream, this.topic.partitions);
-    await this.#reach(partition, await this.#send(partition, toMessages(commit, this.topic.partitions)), PATIENCE_MS);
+    const folded = this.#replica.folded(partition);
+    const end = await this.#send(partition, toMessages(commit, this.topic.partitions));
+    if (end <= folded) this.#stop(lostHistory(partition, "is shorter than"));
+    await this.#reach(partition, end, PATIENCE_MS);
     return this.#store.has(commit);
   }
 
@@ -74,15 +78,21 @@ export class KafkaTransport implements Transport {
     return performance.now() - confirmed < SESSION_MS && partitions.has(partitionOf(key, WORK_PARTITIONS));
   }
 
+  hasLeft(node: string): boolean {
+    const isCurrent = performance.now() - this.#work.confirmed < SESSION_MS;
+    return isCurrent && this.#members?.includes(node) === false;
+  }
+
   async shareWork(): Promise<void> {
     const topic = `${this.topic.name}.work`;
     await prepareTopic(this.kafka, topic, WORK_PARTITIONS, this.topic.brokers).catch((error) =>
       Promise.reject(unreachable(error)),
     );
-    await this.kafka.share(topic, (partitions) => {
+    await this.kafka.share(topic, ({ partitions, members }) => {
       const lapsed = performance.now() - this.#work.confirmed >= SESSION_MS;
       const gained = partitions.some((partition) => lapsed || !this.#work.partitions.has(partition));
       this.#work = { partitions: new Set(partitions), confirmed: performance.now() };
+      this.#members = members;
       if (gained) for (const takeOver of this.options.takeovers) takeOver();
     });
   }
@@ -101,23 +111,24 @@ export class KafkaTransport implements Transport {
     writeSetting(db, TOPIC, identity);
 
     await this.kafka.read(this.topic.name, this.topic.partitions, {
-      from: (partition) => this.#replica.next(partition),
+      from: (partition) => this.#replica.resumeAt(partition),
       take: (partition, messages) => {
         try {
           if (!this.failure) this.#replica.fold(partition, messages);
         } catch (error) {
-          this.failure = new Problem("unavailable", `this node has stopped reading the log: ${explain(error)}`);
-          logLine(this.failure.message);
+          this.#stop(error);
         }
         this.#progress.emit("folded");
       },
     });
-    for (const [partition, end] of await this.#ends()) {
-      if (this.#replica.next(partition) > end && this.#replica.next(partition) > (await this.#ends()).get(partition)!) {
-        throw new Problem("damaged", `partition ${partition} is shorter than this node's copy: Kafka has lost history`);
-      }
-      await this.#reach(partition, end, START_PATIENCE_MS);
-    }
+    for (const [partition, end] of await this.#ends()) await this.#reach(partition, end, START_PATIENCE_MS);
+  }
+
+  #stop(cause: unknown): void {
+    if (this.failure) return;
+    this.failure = new Problem("unavailable", `this node has stopped reading the log: ${explain(cause)}`);
+    logLine(this.failure.message);
+    this.#progress.emit("folded");
   }
 
   /** Produces this folder's own log. The topic must be empty, since two logs cannot be merged. */
@@ -157,15 +168,24 @@ export class KafkaTransport implements Transport {
   #ends(): Promise<Map<number, number>> {
     this.#nextAsk ??= this.#asking.then(async () => {
       this.#nextAsk = undefined;
-      const asked = this.kafka.range(this.topic.name);
+      const asked = this.#askEnds();
       this.#asking = asked.catch(() => {});
-      return new Map((await asked).map(({ partition, end }) => [partition, end]));
+      return asked;
     });
     return this.#nextAsk;
   }
 
+  async #askEnds(): Promise<Map<number, number>> {
+    const folded = this.#replica.allFolded();
+    const ends = new Map((await this.kafka.range(this.topic.name)).map(({ partition, end }) => [partition, end]));
+    // A deposed leader can say this too, so it refuses the request and does not stop the node.
+    const short = folded.find(({ partition, next }) => next > (ends.get(partition) ?? 0));
+    if (short) throw new Problem("unavailable", lostHistory(short.partition, "is shorter than").message);
+    return ends;
+  }
+
   async #reach(partition: number, end: number, patienceMs: number): Promise<void> {
-    while (!this.failure && this.#replica.next(partition) < end)
+    while (!this.failure && this.#replica.confirmed(partition) < end)
       await patiently(once(this.#progress, "folded"), patienceMs);
     if (this.failure) throw this.failure;
   }

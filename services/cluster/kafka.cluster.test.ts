@@ -91,6 +91,24 @@ describe.skipIf(!available)("on Kafka", { timeout: 300_000 }, () => {
     await expect(open({ data })).rejects.toThrow("with 3 partitions");
   });
 
+  test("a node refuses a topic that was deleted and made again, whether it is shorter or longer", async () => {
+    const { topic, open } = newCluster({ partitions: 1 });
+    const [stopped, running] = await Promise.all([open(), open()]);
+    for (const serial of [1, 2, 3, 4, 5]) await running.write("app", stateOf({}, { serial }));
+    await stopped.core.log.transport.catchUp();
+    await stopped.core.close();
+    await withAdmin((admin) => admin.deleteTopics({ topics: [topic] }));
+    await eventually(async () => expect(await withAdmin((admin) => admin.listTopics())).not.toContain(topic));
+
+    const fresh = await open();
+    await eventually(() => expect(running.core.log.transport.catchUp()).rejects.toThrow("lost history"));
+    await expect(open({ data: stopped.data })).rejects.toThrow("is shorter than this node's copy");
+    await running.core.close();
+    for (let serial = 1; serial < 10; serial++) await fresh.write("app", stateOf({}, { serial }));
+    await expect(open({ data: stopped.data })).rejects.toThrow("differs from this node's copy");
+    await fresh.core.close();
+  });
+
   test("a 100 MB state is visible only when whole, and a writer that dies half-way leaves nothing", async () => {
     const { topic, open } = newCluster();
     const [a, b] = await Promise.all([open(), open()]);

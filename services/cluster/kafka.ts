@@ -2,6 +2,7 @@
 import { randomUUID } from "node:crypto";
 import { createRequire } from "node:module";
 import kafkajs, { type Admin, type Consumer, type KafkaConfig, type Producer } from "kafkajs";
+import { NODE } from "./node.ts";
 import type { Message } from "./replica.ts";
 
 export type Connection = Pick<KafkaConfig, "brokers" | "ssl" | "sasl">;
@@ -17,6 +18,12 @@ export interface Reader {
   from(partition: number): number;
   /** Must not throw. */
   take(partition: number, messages: Message[]): void;
+}
+
+export interface Share {
+  partitions: number[];
+  /** The nodes in the group, if they are known. */
+  members?: string[] | undefined;
 }
 
 /** A node that is silent for this long loses its share of the work. */
@@ -41,7 +48,7 @@ export class Kafka {
   constructor(connection: Connection) {
     const config = {
       ...connection,
-      clientId: "statetape",
+      clientId: NODE,
       logLevel: kafkajs.logLevel.NOTHING,
       retry: RETRY,
       connectionTimeout: 5000,
@@ -119,20 +126,26 @@ export class Kafka {
     );
   }
 
-  /** Joins the group named after a topic, and reports this member's partitions whenever they are confirmed. */
-  share(topic: string, confirm: (partitions: number[]) => void): Promise<void> {
+  /** Joins the group named after a topic, and reports this member's share whenever it is confirmed. */
+  share(topic: string, confirm: (share: Share) => void): Promise<void> {
     return this.#consume(
       topic,
       () => topic,
       (consumer) => {
-        let assigned: number[] = [];
-        const assign = (partitions: number[]): void => {
-          assigned = partitions;
-          confirm(assigned);
+        let share: Share = { partitions: [] };
+        const assign = (next: Share): void => {
+          share = next;
+          confirm(share);
         };
-        consumer.on(consumer.events.GROUP_JOIN, ({ payload }) => assign(payload.memberAssignment[topic] ?? []));
-        consumer.on(consumer.events.HEARTBEAT, () => confirm(assigned));
-        consumer.on(consumer.events.REBALANCING, () => assign([]));
+        consumer.on(consumer.events.GROUP_JOIN, async ({ payload }) => {
+          const pending: Share = { partitions: [] };
+          assign(pending);
+          const group = await consumer.describeGroup().catch(() => undefined);
+          const members = group?.members.map(({ clientId }) => clientId);
+          if (share === pending) assign({ partitions: payload.memberAssignment[topic] ?? [], members });
+        });
+        consumer.on(consumer.events.HEARTBEAT, () => confirm(share));
+        consumer.on(consumer.events.REBALANCING, () => assign({ partitions: [] }));
         return () => {};
       },
     );

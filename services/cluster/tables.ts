@@ -4,6 +4,8 @@ import { blob, integer, primaryKey, sqliteTable, text } from "drizzle-orm/sqlite
 export const offsets = sqliteTable("offsets", {
   partition: integer().primaryKey(),
   next: integer().notNull(),
+  /** Of the message before `next`. A topic that was made again has another one there. */
+  digest: text().notNull(),
 });
 
 /** The chunks of commits that are not whole yet. */

@@ -37,6 +37,8 @@ export async function prepareTopic(kafka: Kafka, topic: string, partitions: numb
   const settings = {
     ...KEEPS_HISTORY,
     "min.insync.replicas": String(Math.min(2, replicas)),
+    // Kafka trusts its replicas in place of the disk, and one broker has none.
+    ...(replicas === 1 && { "flush.messages": "1" }),
     "max.message.bytes": "1048588",
   };
   const found = await onceCreated(async () => {

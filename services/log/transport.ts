@@ -12,6 +12,8 @@ export interface Transport {
   owns(key: string): boolean;
   /** Starts to take a share of the scheduled work. Only servers do. */
   shareWork(): Promise<void>;
+  /** Whether a process, named as `NODE` is, is known to share the work no more. */
+  hasLeft(node: string): boolean;
   /** Why this node can no longer follow the log, if it cannot. */
   readonly failure?: Problem | undefined;
   close(): Promise<void>;
@@ -24,6 +26,7 @@ export function embeddedTransport(store: Store): Transport {
     catchUp: async () => {},
     owns: () => true,
     shareWork: async () => {},
+    hasLeft: () => false,
     close: async () => {},
   };
 }

@@ -36,6 +36,8 @@ export function dueQueues(core: Core): { stream: string; channel: string }[] {
 /** Sends what is due from one stream to one channel, until one attempt fails. `fresh` is a message just queued here. */
 export function deliver(core: Core, name: string, channel: string, fresh?: number): Promise<void> {
   return core.use(sendTurns).take(`${channel} ${name}`, async () => {
+    // Another node may have just sent it. And a node that cannot log a delivery would repeat it.
+    await core.log.transport.catchUp(name);
     for (;;) {
       const stream = core.history.store.stream(name);
       const entry = stream && oldest(core, stream, channel);

@@ -124,8 +124,3 @@ export class Core {
     }
   }
 }
-
-/** Opens the data folder again in a worker thread, for reading history. */
-export function openHistory({ folder, masterKey }: { folder: string; masterKey: Uint8Array }): History {
-  return new History(openDatabase(folder), Buffer.from(masterKey), allFolds());
-}

@@ -1,5 +1,5 @@
 // The manual's commands, settings, policies and links, taken from its pages.
-import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { cpSync, existsSync, readdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { beforeAll, expect, test } from "vitest";
 import { parse } from "yaml";
@@ -81,13 +81,16 @@ test("every policy in the manual runs", async () => {
 const NOT_RUN = / (?:serve|feed|run) |s3:\/\/|--watch/;
 /** What a command may lack here: the reader's own files, stacks and settings. */
 const LACKS =
-  /no such file|ENOENT|cannot read|there is no|has no|had no|no active|never had|not found|does not exist|no .* (?:named|has)|cannot find|no provider/i;
+  /is not a file|no such file|ENOENT|cannot read|there is no|has no|had no|no active|never had|not found|does not exist|no .* (?:named|has)|cannot find|no provider/i;
 
 test.each(pages)("the commands in %s run", async (page) => {
   const [cwd, scratch] = [folderWith(), folderWith()];
-  await run("cp", ["-r", `${data}/.`, scratch]);
+  cpSync(data, scratch, { recursive: true });
+  cpSync(join(ROOT, "examples"), join(cwd, "examples"), { recursive: true });
+  cpSync(join(ROOT, "examples/policies"), join(cwd, "policies"), { recursive: true });
+  cpSync(join(data, "master.key"), join(cwd, "master.key"));
   const lines = blocksOf(page, "sh|console").flatMap((block) => block.replaceAll("\\\n", " ").split("\n"));
-  for (const line of lines.flatMap((each) => /^(?:\$ )?(statetape .*?)(?: +#.*)?$/.exec(each)?.[1] ?? [])) {
+  for (const line of lines.flatMap((each) => /^(?:\$ )?(statetape .*?)(?: +[#|] .*)?$/.exec(each)?.[1] ?? [])) {
     // With a server that is not there, a command fails only after its words have been accepted.
     const isRun = !NOT_RUN.test(`${line} `);
     const command = `"${process.execPath}" "${CLI}" ${isRun ? "" : "--data . --server . "}${line.slice("statetape ".length)}`;

@@ -39,7 +39,7 @@ export async function restoreBackup({ backup, data, key: given, env }: Restore):
     throw new Problem("conflict", `${folder} already has a log; give --data a new folder`);
   const file = given ?? keyFile(folder, env);
   const fromEnv = given === undefined && env.STATETAPE_KEY;
-  if (!fromEnv && !existsSync(file)) {
+  if (!fromEnv && given === undefined && !existsSync(file)) {
     throw new Problem(
       "invalid",
       "a backup is sealed, and does not hold its key: give the master key with --key-file, or in STATETAPE_KEY",

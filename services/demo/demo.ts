@@ -27,7 +27,7 @@ export async function loadDemo(core: Core): Promise<string[]> {
     `deployments ${STACK}`,
     `blame ${STACK} aws_security_group.app`,
     "replay aws/no-open-ssh aws/no-instance-in-public-subnet",
-    `drift report ${STACK}`,
+    `drift history ${STACK}`,
     `drift check ${LIVE_STACK}`,
     `up ${LIVE_STACK} ${relative(".", livePath(core, "flags.ts"))}`,
   ];

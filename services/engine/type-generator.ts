@@ -23,7 +23,8 @@ export function generateTypes(
       .sort()
       .map((type) => {
         const schema = schemas.find(mode, type)!;
-        return `    ${keyOf(type)}: { inputs: ${shapes.nameOf(schema, "inputs", type)}; outputs: ${shapes.nameOf(schema, "outputs", type)} };`;
+        const hint = mode === "data" ? `data_${type}` : type;
+        return `    ${keyOf(type)}: { inputs: ${shapes.nameOf(schema, "inputs", hint)}; outputs: ${shapes.nameOf(schema, "outputs", hint)} };`;
       });
   const name = pascalCase(binary.name);
   const lines = [
@@ -89,8 +90,10 @@ function spell(type: Type, side: Side): string {
       return `[${type[1].map((inner) => spell(inner, side)).join(", ")}]`;
     case "map":
       return `Record<string, ${spell(type[1], side)}>`;
-    default:
-      return `${spell(type[1], side)}[]`;
+    default: {
+      const item = spell(type[1], side);
+      return side === "inputs" && type[1][0] === "object" ? `${item} | ${item}[]` : `Array<${item}>`;
+    }
   }
 }
 

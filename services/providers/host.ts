@@ -4,7 +4,7 @@ import type { Attributes } from "../../model/value.ts";
 import type { Config } from "../config.ts";
 import { hostSettings, type Limits } from "./area.ts";
 import { type Binary, findBinary } from "./binaries.ts";
-import { type CustomProvider, customSource } from "./custom-definition.ts";
+import type { CustomProvider } from "./custom-definition.ts";
 import type { Plugin } from "./plugin.ts";
 import { startProcess } from "./plugin-process.ts";
 import type { Provider } from "./provider.ts";
@@ -38,10 +38,6 @@ export interface Launcher {
   /** Equal for providers that can stand in for each other. */
   key: string;
   start(): Promise<Provider>;
-}
-
-export function sourceOf({ source }: Pick<ProviderSpec, "source">): string {
-  return typeof source === "string" ? source : customSource(source);
 }
 
 const customIds = new WeakMap<CustomProvider, string>();

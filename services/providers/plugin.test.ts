@@ -1,8 +1,10 @@
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
 import { chmodSync, existsSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
+import { createServer } from "node:http";
 import { join } from "node:path";
-import { describe, expect, it, vi } from "vitest";
+import { buffer } from "node:stream/consumers";
+import { beforeAll, describe, expect, it, vi } from "vitest";
 import { parseJson } from "../../model/json.ts";
 import { folderWith, onCleanUp, ROOT } from "../../test/harness.ts";
 import { PLUGINS, toolEnv } from "../../test/lab.ts";
@@ -105,26 +107,49 @@ describeWith(["provider:random"], "protocol 5", () => {
 });
 
 describeWith(["provider:kubernetes"], "protocol 6", () => {
-  it("reads from a cluster, and keeps dynamic values and their types", async () => {
-    const { createServer } = await import("node:http");
-    const cluster = createServer(({ url }, response) => {
-      const found = url.endsWith("/configmaps/app");
-      const body = found
-        ? { kind: "ConfigMap", apiVersion: "v1", metadata: { name: "app", namespace: "web" }, data: { mode: "edited" } }
-        : { kind: "Status", apiVersion: "v1", status: "Failure", reason: "NotFound", code: 404 };
-      response.writeHead(found ? 200 : 404, { "content-type": "application/json" }).end(JSON.stringify(body));
+  /** The mock cluster holds one object, and gives it back as it was sent. */
+  let object, kubernetes;
+
+  beforeAll(async () => {
+    const cluster = createServer(async (request, response) => {
+      if (request.method === "POST") object = { type: request.headers["content-type"], body: await buffer(request) };
+      response.writeHead(object ? 200 : 404, { "content-type": object?.type ?? "text/plain" }).end(object?.body);
     });
     await once(cluster.listen(0, "127.0.0.1"), "listening");
     onCleanUp(() => cluster.close());
-    const kubernetes = await start("kubernetes", { host: `http://127.0.0.1:${cluster.address().port}` });
-    const type = "kubernetes_config_map_v1";
-    const stored = (id) => kubernetes.upgrade(type, { attributes: { id, data: { mode: "declared" } } });
-    expect((await kubernetes.read(type, await stored("web/app"))).attributes.data).toEqual({ mode: "edited" });
-    expect(await kubernetes.read(type, await stored("web/other"))).toBeUndefined();
+    kubernetes = await start("kubernetes", { host: `http://127.0.0.1:${cluster.address().port}` });
+  });
 
-    const config = coerceBlock(kubernetes.schemas.find("managed", "kubernetes_manifest"), {
-      manifest: { kind: "X", spec: [1] },
-    });
+  const configOf = (type, inputs) => coerceBlock(kubernetes.schemas.find("managed", type), inputs);
+
+  it("creates an object, and sees it changed and gone", async () => {
+    const type = "kubernetes_config_map_v1";
+    const config = configOf(type, { metadata: { name: "app" }, data: { mode: "declared" } });
+    const planned = await kubernetes.plan(type, undefined, config);
+    const stored = await kubernetes.upgrade(
+      type,
+      (await kubernetes.apply(type, undefined, { planned, config })).instance,
+    );
+    object.body.write("tampered", object.body.indexOf("declared"));
+    expect((await kubernetes.read(type, stored)).attributes.data).toEqual({ mode: "tampered" });
+    object = undefined;
+    expect(await kubernetes.read(type, stored)).toBeUndefined();
+  });
+
+  it("plans nested attributes", async () => {
+    const type = "kubernetes_validating_admission_policy_v1";
+    const spec = {
+      failure_policy: "Fail",
+      audit_annotations: [],
+      match_constraints: {},
+      validations: { expression: "true", message: "m" },
+    };
+    const { attributes } = await kubernetes.plan(type, undefined, configOf(type, { metadata: { name: "p" }, spec }));
+    expect(attributes.spec).toMatchObject({ validations: [{ expression: "true" }], variables: null });
+  });
+
+  it("sends a dynamic value that the provider can look into", async () => {
+    const config = configOf("kubernetes_manifest", { manifest: { kind: "X", spec: [1] } });
     await expect(kubernetes.validate("managed", "kubernetes_manifest", config)).rejects.toThrow(/apiVersion/);
   });
 });

@@ -23,8 +23,8 @@ import { type Block, type Schema, withEmptyBlocks } from "./schema.ts";
 import { cacheSchema, readCachedSchema } from "./schema-cache.ts";
 import { Throttle } from "./throttle.ts";
 
-/** The release whose behaviour providers should assume, and that engine states name as their writer. */
-export const TERRAFORM_VERSION = "1.11.0";
+/** The release whose behaviour providers should assume. */
+const TERRAFORM_VERSION = "1.11.0";
 const SET_UP_SECONDS = 120;
 
 /** A Terraform provider in its own process. */

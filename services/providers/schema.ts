@@ -45,7 +45,7 @@ export interface Schema extends Block {
 }
 
 export function blockOf(fields: [string, Field][]): Block {
-  const sorted = fields.toSorted(([a], [b]) => (a < b ? -1 : 1));
+  const sorted = [...fields].sort(([a], [b]) => (a < b ? -1 : 1));
   return { fields: new Map(sorted), type: ["object", Object.fromEntries(sorted.map(([name, f]) => [name, f.type]))] };
 }
 

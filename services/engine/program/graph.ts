@@ -189,7 +189,7 @@ class Builder {
   }
 }
 
-export function parseName(text: string): Pick<Declaration, "name" | "key"> {
+function parseName(text: string): Pick<Declaration, "name" | "key"> {
   const [, name, key] = (typeof text === "string" && NAME.exec(text)) || [];
   if (!name)
     throw new Problem(

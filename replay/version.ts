@@ -65,6 +65,11 @@ export class Version {
     for (const name of this.changed) this.#values.delete(name);
   }
 
+  /** Keeps only the attributes that were asked for. The rest then die young, which spares the garbage collector. */
+  release(): void {
+    this.#raw = undefined;
+  }
+
   attributeNames(): string[] {
     return Object.keys(this.type === this.name.type ? this.raw.attributes : this.#bridgedAttributes()).sort();
   }

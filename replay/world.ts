@@ -45,7 +45,10 @@ export class World {
 
   /** Begins a deployment: what was current becomes previous. */
   begin(time: number): void {
-    for (const changes of this.#uncommitted) this.#apply(PREVIOUS, changes);
+    for (const changes of this.#uncommitted) {
+      this.#apply(PREVIOUS, changes);
+      for (const { version } of changes.steps) version?.release();
+    }
     this.#uncommitted = [];
     this.#actions.clear();
     this.#setRefreshed(undefined);

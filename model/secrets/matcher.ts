@@ -5,6 +5,8 @@ export class Matcher {
   /** Forms by a hash of their first characters, then by length, so that many with one prefix cost one look-up. */
   readonly #forms = new Map<number, Map<number, Set<string>>>();
   readonly #filter = new Uint8Array(1 << 16);
+  /** Hashes of the forms' last characters, so that a text that repeats a long form's start is not compared with all of it. */
+  readonly #ends = new Set<number>();
 
   constructor(secrets: Iterable<string>) {
     for (const secret of secrets) for (const form of formsOf(secret)) if (form.length >= WINDOW) this.#add(form);
@@ -20,9 +22,9 @@ export class Matcher {
       if (start < from || this.#filter[slotOf(hash)] === 0) continue;
       let longest = 0;
       for (const [length, forms] of this.#forms.get(hash) ?? []) {
-        if (length > longest && start + length <= text.length && forms.has(text.slice(start, start + length))) {
-          longest = length;
-        }
+        const stop = start + length;
+        if (length <= longest || stop > text.length || !this.#ends.has(hashBefore(text, stop) ^ length)) continue;
+        if (forms.has(text.slice(start, stop))) longest = length;
       }
       if (longest > 0) return [start, start + longest];
     }
@@ -30,8 +32,8 @@ export class Matcher {
   }
 
   #add(form: string): void {
-    let hash = 0;
-    for (let i = 0; i < WINDOW; i++) hash = roll(hash, form.charCodeAt(i));
+    const hash = hashBefore(form, WINDOW);
+    this.#ends.add(hashBefore(form, form.length) ^ form.length);
     this.#filter[slotOf(hash)] = 1;
     const byLength = this.#forms.get(hash) ?? new Map<number, Set<string>>();
     this.#forms.set(hash, byLength.set(form.length, (byLength.get(form.length) ?? new Set<string>()).add(form)));
@@ -41,6 +43,12 @@ export class Matcher {
 /** Each character shifts out after eight more have come in, which is the window. */
 function roll(hash: number, code: number): number {
   return (hash << 4) ^ code;
+}
+
+function hashBefore(text: string, end: number): number {
+  let hash = 0;
+  for (let i = end - WINDOW; i < end; i++) hash = roll(hash, text.charCodeAt(i));
+  return hash;
 }
 
 function slotOf(hash: number): number {

@@ -2,7 +2,7 @@ import { eachLeaf, formatPath, type PathPattern } from "../path.ts";
 import type { RawResource } from "../resource.ts";
 import type { Value } from "../value.ts";
 import { marksOf, replaceHidden, secretsWithin } from "./hidden.ts";
-import { couldBeCredential, isSecretName } from "./rules.ts";
+import { couldBeCredential } from "./rules.ts";
 
 /** What a stack has learnt about its secrets. It applies to all of the stack's history, before and after. */
 export interface Recognised {
@@ -28,6 +28,9 @@ export class Recogniser {
   resource(resource: RawResource, marks: readonly PathPattern[] = []): void {
     for (const path of resource.sensitive) this.mark(resource.address, path);
     this.value(resource.attributes, [...marksOf(resource), ...marks]);
+    // A generated password can look like a word or a number.
+    const { result } = resource.attributes;
+    if (resource.type === "random_password" && typeof result === "string") this.#add(result, "password");
   }
 
   mark(scope: string, pattern: PathPattern): void {
@@ -38,11 +41,11 @@ export class Recogniser {
   /** Learns what is hidden within a value: outputs, say, or a provider's settings. */
   value(root: Value, marks: readonly PathPattern[] = []): void {
     replaceHidden(root, marks, {
-      hidden: (value, cause, path) => {
+      hidden: (value, cause, path, name) => {
         if (cause === "form") this.#addParts(value as string);
         else {
           const add = (leaf: Value, at: PathPattern): void => {
-            if (typeof leaf === "string") this.#add(leaf, cause === "name" || isSecretName(String(at.at(-1))));
+            if (typeof leaf === "string") this.#add(leaf, at.length === path.length ? name : String(at.at(-1)));
           };
           eachLeaf(value, add, path);
         }
@@ -60,15 +63,15 @@ export class Recogniser {
     return { values: [...this.#values].filter((text) => !isPublic(text)), marks: [...this.#marks.values()] };
   }
 
-  #add(text: string, named: boolean): void {
-    if (couldBeCredential(text.trim(), named)) this.#values.add(text.trim());
+  #add(text: string, name: string): void {
+    if (couldBeCredential(text.trim(), name)) this.#values.add(text.trim());
     this.#addParts(text);
-    const decoded = /^[\w+/]{12,}={0,2}$/.test(text) ? Buffer.from(text, "base64").toString("latin1").trim() : "";
-    if (/^[ -~\s]+$/.test(decoded) && couldBeCredential(decoded, named)) this.#values.add(decoded);
+    const decoded = /^[\w+/]+={0,2}$/.test(text) ? Buffer.from(text, "base64").toString("latin1").trim() : "";
+    if (/^[ -~\s]+$/.test(decoded) && couldBeCredential(decoded, name)) this.#values.add(decoded);
   }
 
   #addParts(text: string): void {
-    for (const part of secretsWithin(text)) if (couldBeCredential(part, false)) this.#values.add(part);
+    for (const part of secretsWithin(text)) if (couldBeCredential(part, "")) this.#values.add(part);
   }
 }
 

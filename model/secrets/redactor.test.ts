@@ -113,3 +113,57 @@ test("the matcher agrees with a plain search", () => {
     { seed: 3, numRuns: 500 },
   );
 });
+
+test.each([
+  ["Helm values", "auth:\r\n  rootPassword: Tr0ub4dor-3 # rotated\r\n", "Tr0ub4dor-3"],
+  ["quoted YAML", 'db:\n  - "x"\napiKey: "two words 9"\n', "two words 9"],
+  ["an INI file", "[default]\naws_secret_access_key = wJalr/K7MDENG\n", "wJalr/K7MDENG"],
+  ["indented JSON", '\n  {"JWTSecret": "Tr0ub4dor-3"}', "Tr0ub4dor-3"],
+  ["a header", "Bearer 0123456789abcdefgh", "0123456789abcdefgh"],
+  ["a signed URL", "https://a.example/b?sv=1&sig=0123456789abcdefghijk%3D", "0123456789abcdefghijk%3D"],
+  ["a service's token", `ghp_${"aB3".repeat(12)}`, `ghp_${"aB3".repeat(12)}`],
+  ["a manifest", { kind: "Secret", data: { dsn: btoa("Tr0ub4dor-3") } }, "Tr0ub4dor-3"],
+])("a secret in %s is hidden, and so are its copies", (_, holder, copy) => {
+  const attributes = shown(resource({ holder, copy: `(${copy})` }));
+  expect(attributes.holder.data ?? attributes.holder).toEqual(hidden);
+  expect(attributes.copy).toEqual(hidden);
+});
+
+test("references to secrets, templates and code stay readable", () => {
+  const attributes = {
+    values: ["auth:\n  existingSecret: db-credentials\n  password: {{ .Values.password }}\n  token: '$(TOKEN)'\n"],
+    source: 'token = fetch_token()\npassword = os.environ["PASSWORD"]\n',
+    secret_key_ref: [{ secret: "db-password", version: "latest" }],
+    secret_id: "db-password",
+    app_settings: { DB_PASSWORD: "@Microsoft.KeyVault(SecretUri=https://kv.vault.azure.net/secrets/db)" },
+    token_validity_units: [{ access_token: "minutes", refresh_token: "days" }],
+    encryption_key: "alias/aws/s3",
+  };
+  expect(shown(resource(attributes))).toEqual(attributes);
+});
+
+test("what a marked value is called decides whether a plain one spreads", () => {
+  const others = [
+    resource({ result: "qwhzkfnvbxld" }, [], "random_password"),
+    resource({ name: "/app/db/password", value: "swordfish" }, [], "aws_ssm_parameter"),
+    resource({ name: "/app/environment", value: "shop-prod" }, [], "aws_ssm_parameter", "aws_ssm_parameter.env"),
+    resource({ data: { username: "orders_app", seed: "correct-horse" } }, [], "kubernetes_secret"),
+  ];
+  const copies = ["qwhzkfnvbxld", "swordfish", "correct-horse", "shop-prod-logs", "orders_app"];
+  expect(shown(resource({ copies }), ...others).copies).toEqual([hidden, hidden, hidden, ...copies.slice(3)]);
+});
+
+test("values of many megabytes are hidden like any other", () => {
+  const long = "QUJD".repeat(3e6);
+  expect(shown(resource({ marked: long, setting: `token=${long}` }, ["marked"]))).toEqual({
+    marked: hidden,
+    setting: hidden,
+  });
+}, 60_000);
+
+test("a map can have a mark for each of its keys", () => {
+  const keys = Array.from({ length: 20_000 }, (_, i) => `k${i}`);
+  const subject = resource({ map: Object.fromEntries([...keys, "plain"].map((key) => [key, 1])) });
+  const { map } = shown({ ...subject, sensitive: keys.map((key) => ["map", key]) });
+  expect(Object.keys(map).filter((key) => !(map[key] instanceof Secret))).toEqual(["plain"]);
+});

@@ -1,4 +1,5 @@
 import { append } from "../ownership/lookup.ts";
+import type { ResourceName } from "../resource.ts";
 import { type Assessment, type Differing, differingOf } from "./assessment.ts";
 import { Comparer } from "./compare.ts";
 import { type Difference, REAL } from "./difference.ts";
@@ -17,8 +18,14 @@ export function compare(reading: Reading): Compared {
   return { ...reading, differences: observed ? comparer.differences(stored.attributes, observed.attributes) : [WHOLE] };
 }
 
-/** Wrong credentials, or a wrong region, look just like everything being deleted: such readings are set aside. */
-export function withoutSuspects(observation: Observation): { observation: Observation; suspects: Differing[] } {
+/**
+ * Wrong credentials, or a wrong region, look just like everything being deleted: such readings are set aside.
+ * `unlisted` are the resources that a file which lists only its drift found as they are stored.
+ */
+export function withoutSuspects(
+  observation: Observation,
+  unlisted: ResourceName[] = [],
+): { observation: Observation; suspects: Differing[] } {
   const unread = new Set(observation.unchecked.map(({ address }) => address));
   const read = observation.stored.filter((resource) => isCheckable(resource) && !unread.has(resource.address));
   const goneByProvider = new Map<string, Reading[]>();
@@ -28,7 +35,10 @@ export function withoutSuspects(observation: Observation): { observation: Observ
   const suspects: Differing[] = [];
   const doubted = new Set<Reading>();
   for (const [provider, gone] of goneByProvider) {
-    const total = read.filter((resource) => resource.provider === provider).length;
+    const total =
+      read.filter((resource) => resource.provider === provider).length +
+      // A plan names no aliases.
+      unlisted.filter((resource) => resource.provider.split("#")[0] === provider).length;
     if (gone.length < (gone.length >= total ? SUSPECT.all : Math.max(SUSPECT.half, total / 2))) continue;
     for (const reading of gone) doubted.add(reading);
     suspects.push({

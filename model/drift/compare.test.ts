@@ -44,11 +44,18 @@ test.each([
   [{}, { a: "" }, ["tags.a real"]],
   [true, null, ["tags real"]],
   [false, null, ["tags real"]],
-  [null, false, ["tags unset-against-zero"]],
+  [null, false, ["tags real"]],
+  [null, 0, ["tags real"]],
+  [{ block: {} }, { allow: {} }, ["tags real"]],
   [null, true, ["tags real"]],
   [0, "", ["tags real"]],
 ])("%j against %j", (before, after, expected) => {
   expect(rulings({ tags: before }, { tags: after })).toEqual(expected);
+});
+
+test("a switch that only steers the provider may be filled in, but not turned on", () => {
+  expect(rulings({ force_destroy: null }, { force_destroy: false })).toEqual(["force_destroy provider-switch"]);
+  expect(rulings({ force_destroy: null }, { force_destroy: true })).toEqual(["force_destroy real"]);
 });
 
 describe("default tags", () => {

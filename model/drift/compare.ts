@@ -4,7 +4,7 @@ import type { Path, PathPattern } from "../path.ts";
 import { type Attributes, equal, isEmpty, isObject, member, type Value } from "../value.ts";
 import { type Difference, isReal, REAL, type Ruling } from "./difference.ts";
 import { meaningOf } from "./embedded-json.ts";
-import { EFFECTIVE_LABELS, isAt, isInFreeMap, isKnownUnordered, volatilePaths } from "./known.ts";
+import { EFFECTIVE_LABELS, isAt, isInFreeMap, isKnownUnordered, isProviderSwitch, volatilePaths } from "./known.ts";
 
 type Side = Value | undefined;
 
@@ -69,6 +69,7 @@ export class Comparer {
     const bothAre = (isKind: (value: unknown) => boolean): boolean =>
       [stored, observed].every((side) => side === undefined || side === null || isKind(side));
     if (this.#isVolatile(place.path)) this.#add(place, { class: "volatile", rule: "changes-by-itself" });
+    else if (isOtherChoice(stored, observed)) this.#add(place, REAL);
     else if (isEmpty(stored) && isEmpty(observed)) {
       const isNewKey = isInFreeMap(place.path) && (stored === "" || observed === "");
       this.#add(place, isNewKey ? REAL : equivalent("null-against-empty"));
@@ -125,9 +126,20 @@ function ruleOnScalars(stored: Side, observed: Side, path: Path): Ruling {
     const meaning = meaningOf(stored);
     if (meaning && meaning.text === meaningOf(observed)?.text) return equivalent(meaning.rule);
   }
-  // Providers fill in the zero value of what the state left unset. The other way round, a value has been lost.
-  const isFilledIn = (stored ?? null) === null && (observed === false || observed === 0) && !isInFreeMap(path);
-  return isFilledIn ? equivalent("unset-against-zero") : REAL;
+  // Anywhere else, unset can stand for a default of true.
+  const isFilledIn = (stored ?? null) === null && observed === false && isProviderSwitch(path);
+  return isFilledIn ? equivalent("provider-switch") : REAL;
+}
+
+/** The name of an object's only member, if that is an empty block: `{allow: {}}` says all that it says by the name. */
+function choiceOf(value: Side): string | undefined {
+  const [only, ...others] = isObject(value) ? Object.entries(value).filter(([, each]) => each !== null) : [];
+  return only && others.length === 0 && isObject(only[1]) && isEmpty(only[1]) ? only[0] : undefined;
+}
+
+function isOtherChoice(stored: Side, observed: Side): boolean {
+  const [before, after] = [choiceOf(stored), choiceOf(observed)];
+  return before !== undefined && after !== undefined && before !== after;
 }
 
 /** A tag is real drift only if the resource's effective tags differ, and then in one of its two places. */

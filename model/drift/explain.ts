@@ -6,7 +6,7 @@ import type { Ownership } from "../ownership/row.ts";
 import { ownershipsOf } from "../ownership/table.ts";
 import { isWithin, type Path, parsePath, valueAt } from "../path.ts";
 import type { Resource } from "../resource.ts";
-import { type Attributes, isEmpty, type Value } from "../value.ts";
+import { type Attributes, isEmpty, isObject, member, type Value } from "../value.ts";
 import { Comparer } from "./compare.ts";
 import { type Difference, isReal, type Ruling } from "./difference.ts";
 import { meaningOf } from "./embedded-json.ts";
@@ -86,7 +86,7 @@ class Judge {
   #items(before: Child[], after: Child[], paths: { stored: unknown; observed: unknown }): Ruling | undefined {
     const come = after
       .filter((item) => !this.#isAmong(item, this.#storedItems))
-      .map(({ key }) => withKey(this.#live, key));
+      .map(({ key, item }) => withKey(this.#live, key).filter((child) => !pointsElsewhere(item, child.item)));
     const gone = before
       .filter((item) => !this.#isAmong(item, this.#observedItems))
       .map(({ key }) => withKey(withKey(this.#observedItems, key).length > 0 ? this.#live : this.#removed, key));
@@ -120,6 +120,15 @@ class Judge {
 
 function withKey<C extends Child>(children: C[], key: string): C[] {
   return children.filter((child) => child.key === key);
+}
+
+/** A route for a child's destination is not that child's if it leads to another gateway. */
+function pointsElsewhere(seen: Value, declared: Value): boolean {
+  return Object.entries(isObject(declared) ? declared : {}).some(([name, id]) => {
+    const other = member(seen, name);
+    const areIds = name.endsWith("_id") && typeof id === "string" && id !== "" && other !== undefined;
+    return areIds && id.toLowerCase() !== String(other).toLowerCase();
+  });
 }
 
 function explained(live: Child<Relative>[], removed: Child<Relative>[]): Ruling | undefined {

@@ -3,7 +3,7 @@ import { ANY, isWithin, type Path, type PathPattern, parsePattern } from "../pat
 
 /** Values that change by themselves, by a pattern of Terraform types. */
 const VOLATILE: [type: RegExp, paths: string][] = [
-  [/^aws_(db_instance|rds_cluster)$/, "latest_restorable_time earliest_restorable_time"],
+  [/^aws_/, "latest_restorable_time earliest_restorable_time"],
   [/^aws_efs_file_system$/, "size_in_bytes"],
   [/^aws_iam_role$/, "role_last_used"],
   [/^aws_iam_user$/, "password_last_used"],
@@ -38,6 +38,12 @@ const UNORDERED = new Set(
 /** Maps whose keys are the user's own: there, a key with an empty value is not the same as no key. */
 const FREE_MAPS = /^(tags|tags_all|(\w+_)?labels|annotations|variables|app_settings|data|triggers|keepers)$/;
 
+/** Switches that steer a provider and exist in no cloud. It fills them in after an import or its own upgrade. */
+const PROVIDER_SWITCHES = new Set(
+  `force_destroy force_delete force_detach_policies skip_destroy skip_final_snapshot revoke_rules_on_delete
+  user_data_replace_on_change get_password_data apply_immediately retain_on_delete`.split(/\s+/),
+);
+
 /** Pairs of the labels that a resource declares, and those that it has with the provider's defaults. */
 export const EFFECTIVE_LABELS = [
   ["tags", "tags_all"],
@@ -52,6 +58,10 @@ function snakeCase(step: string | number): string | number {
 
 export function isInFreeMap(path: Path): boolean {
   return typeof path.at(-1) === "string" && FREE_MAPS.test(String(snakeCase(path.at(-2) ?? "")));
+}
+
+export function isProviderSwitch(path: Path): boolean {
+  return path.length === 1 && PROVIDER_SWITCHES.has(String(snakeCase(path[0]!)));
 }
 
 export function isKnownUnordered(path: Path): boolean {

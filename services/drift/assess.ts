@@ -1,6 +1,7 @@
 import type { Assessment } from "../../model/drift/assessment.ts";
 import { assessmentOf, type Compared, compare, withoutSuspects } from "../../model/drift/classify.ts";
 import { isCheckable, type Observation } from "../../model/drift/observation.ts";
+import type { RawResource } from "../../model/resource.ts";
 import type { Core } from "../core.ts";
 import type { StateRow } from "../history/timeline.ts";
 import { Pacer } from "../pacer.ts";
@@ -13,7 +14,10 @@ import { addViolations } from "./violations.ts";
 
 /** Classifies every difference of an observation, whatever its source. */
 export async function assess(whole: Context): Promise<Assessment> {
-  const { observation: believed, suspects } = withoutSuspects(await withOmitted(whole));
+  const omitted = await omittedFrom(whole);
+  const { observation: believed, suspects } = whole.observation.mayOmit
+    ? withoutSuspects(withUnchecked(whole.observation, omitted))
+    : withoutSuspects(whole.observation, omitted);
   const observation = await withSurvivors({ ...whole, observation: believed });
   const context = { ...whole, observation };
   const compared: Compared[] = [];
@@ -31,21 +35,25 @@ export async function assess(whole: Context): Promise<Assessment> {
   return assessment;
 }
 
-/** What the state has and the observation leaves out was not looked at. */
-async function withOmitted({ core, stack, observation, state }: Context): Promise<Observation> {
-  if (!observation.mayOmit || observation.failure || !state) return observation;
+/** What the state has and the observation leaves out. */
+async function omittedFrom({ core, stack, observation, state }: Context): Promise<RawResource[]> {
+  const listsOnlyDrift = observation.stored.length === observation.readings.length;
+  if (!(observation.mayOmit || listsOnlyDrift) || observation.failure || !state) return [];
   const listed = new Set(observation.stored.map(({ address }) => address));
-  const omitted = await core.history.read(stack, (view) => {
+  return core.history.read(stack, (view) => {
     const snapshot = view.snapshot(state);
     const entries = [...snapshot.entries.values()].filter(({ name }) => isCheckable(name) && !listed.has(name.address));
     return entries.map((entry) => snapshot.resource(entry));
   });
+}
+
+function withUnchecked(observation: Observation, skipped: RawResource[]): Observation {
   return {
     ...observation,
-    stored: [...observation.stored, ...omitted],
+    stored: [...observation.stored, ...skipped],
     unchecked: [
       ...observation.unchecked,
-      ...omitted.map(({ address }) => ({ address, reason: "the refresh did not cover it" })),
+      ...skipped.map(({ address }) => ({ address, reason: "the refresh did not cover it" })),
     ],
   };
 }

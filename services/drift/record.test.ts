@@ -52,6 +52,30 @@ describe("plans", () => {
     });
   });
 
+  test("a targeted refresh-only one is never clean, and closes nothing", async () => {
+    const withOutput = (output_changes) => {
+      const plan = refreshOf(stored, {}, { configuration: { root_module: { outputs: { o: {} } } }, output_changes });
+      plan.prior_state.values.outputs = { o: { value: 1 } };
+      return plan;
+    };
+    expect((await record(withOutput({ o: { actions: ["no-op"] } }))).status).toBe("clean");
+    for (const [index, plan] of [refreshOf(stored, {}, { complete: false }), withOutput(undefined)].entries()) {
+      const drift = driftOf(app, `targeted-${index}`);
+      await drift.record(refreshOf(stored, { "x_y.a": { size: 2 } }));
+      expect(await drift.record(plan)).toMatchObject({
+        status: "unknown",
+        failure: expect.stringContaining("targets"),
+        findings: [{ address: "x_y.a" }],
+      });
+    }
+  });
+
+  test("one that was made without the stack's state checks nothing", async () => {
+    await app.write("stateless", stateOf(stored));
+    const result = await driftOf(app, "stateless").record(refreshOf({}, {}, { configuration: {} }));
+    expect(result).toMatchObject({ status: "unknown", counts: { unchecked: 2 } });
+  });
+
   test("big integers keep their digits", async () => {
     const text = JSON.stringify(refreshOf({ "x_y.a": { n: "A" } }, { "x_y.a": { n: "B" } }));
     const { findings } = await record(text.replaceAll('"A"', "9007199254740992").replaceAll('"B"', "9007199254740993"));
@@ -89,6 +113,13 @@ describe("mass disappearance", () => {
       Array(6).fill("deleted"),
     );
     expect((await record(refreshOf(many(1), gone(1)))).status).toBe("drifted");
+    expect((await record(refreshOf(many(2), gone(2)))).status).toBe("drifted");
+  });
+
+  test("a file that lists only its drift is measured against the stored state", async () => {
+    await app.write("bare", stateOf(many(50)));
+    const { findings } = await driftOf(app, "bare").record(refreshOf(many(3), gone(3)));
+    expect(findings.map(({ kind }) => kind)).toEqual(Array(3).fill("deleted"));
   });
 });
 
@@ -105,6 +136,13 @@ describe("children", () => {
     expect((await record(refreshOf(stored, routes("0.0.0.0/0")))).status).toBe("clean");
     expect(paths(await record(refreshOf(stored, routes("0.0.0.0/0", "10.0.0.0/8"))))).toEqual([
       "aws_route_table.t route[1]",
+    ]);
+  });
+
+  test("a child does not explain a route to another gateway", async () => {
+    const diverted = { "aws_route_table.t": { route: [{ ...route("0.0.0.0/0"), gateway_id: "igw-2" }] } };
+    expect(paths(await record(refreshOf({ ...table("rtb-5"), ...child("rtb-5") }, diverted)))).toEqual([
+      "aws_route_table.t route[0]",
     ]);
   });
 

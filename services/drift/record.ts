@@ -12,9 +12,12 @@ import { parseDocument, readPlanDocument } from "../record/files.ts";
 import { isEventLog } from "../record/pulumi/event-log.ts";
 import { readPulumiObservation } from "../record/pulumi/observer.ts";
 import { isPreview } from "../record/pulumi/preview.ts";
+import { isTargeted } from "../record/terraform/targeting.ts";
 import { assess, stateBehind } from "./assess.ts";
 import { attachAssessment } from "./assessments.ts";
 import { adoptConfiguredRules } from "./decisions.ts";
+
+export const TARGETED = "the refresh was limited to some targets";
 
 /** An observation, with the secrets that were met while it was taken. */
 export interface Observed {
@@ -34,7 +37,11 @@ export function readObservation(bytes: Uint8Array): Observed {
   const document = isEventLog(bytes) ? undefined : parseDocument(bytes);
   if (!document || isPreview(document)) return withSecrets({ ...readPulumiObservation(bytes)!, mayOmit: true });
   const plan = readPlanDocument(document);
-  return withSecrets(observationOfPlan(plan), plan.secrets);
+  const observation = observationOfPlan(plan);
+  if (plan.refreshOnly && isTargeted(document)) observation.failure ??= TARGETED;
+  // A configuration with no state behind it was planned in the wrong workspace, if the stack has resources.
+  observation.mayOmit = observation.stored.length === 0 && "configuration" in document;
+  return withSecrets(observation, plan.secrets);
 }
 
 export function withSecrets(observation: Observation, marked: Value = null): Observed {

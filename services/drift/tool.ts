@@ -9,7 +9,7 @@ import { Problem } from "../../model/problem.ts";
 import { maxFileBytes } from "../api/body.ts";
 import type { Core } from "../core.ts";
 import { observeWithPulumi, type PulumiObserver } from "../record/pulumi/observer.ts";
-import { type Observed, readObservation, withSecrets } from "./record.ts";
+import { type Observed, readObservation, TARGETED, withSecrets } from "./record.ts";
 import type { DriftSettings } from "./settings.ts";
 
 type Run = PulumiObserver["run"];
@@ -39,7 +39,7 @@ async function refreshOnly(run: Run, tool: string, args: string[]): Promise<Obse
     if (shown.status !== 0) throw new Problem("unavailable", failure ?? `${tool} show failed: ${causeOf(shown)}`);
     const { observation, secrets } = readObservation(shown.stdout);
     const isPartial = args.some((arg) => /^--?(target|exclude)/.test(arg));
-    const partial = isPartial ? "the refresh was limited to some targets" : undefined;
+    const partial = isPartial ? TARGETED : undefined;
     return { observation: { ...observation, failure: failure ?? observation.failure ?? partial }, secrets };
   } finally {
     await rm(folder, { recursive: true, force: true });

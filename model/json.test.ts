@@ -36,3 +36,9 @@ test.each(['{"password": hunter2hunter2}', "{12345678901234567890123: 1}", "[012
 test("the canonical form ignores the order of members", () => {
   expect(canonicalJson({ b: [1, { d: 1, c: 2 }], a: null })).toBe('{"a":null,"b":[1,{"c":2,"d":1}]}');
 });
+
+test("a text with millions of escapes can lie beside a big number", () => {
+  const text = 'a"b\n'.repeat(2e6);
+  const value = parseJson(`{"text":${JSON.stringify(text)},"n":12345678901234567890}`);
+  expect([value.text === text, value.n.digits]).toEqual([true, "12345678901234567890"]);
+});

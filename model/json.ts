@@ -7,28 +7,19 @@ export const MAX_NESTING = 200;
 const MARKED = new RegExp(`"${MARK}([^"]+)"`, "g");
 const MAY_HOLD_BIG_NUMBER = /[:,[]\s*-?\d(?:[\d.]{15}|[\d.]*[eE][+-]?\d{3})/;
 const STARTS_WITH_NUMBER = /^\s*-?\d/;
-const STRING_OR_NUMBER =
-  /"[^"\\]*(?:\\.[^"\\]*)*"|(?<![\d.eE+-])-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?(?!\d|\s*:)/g;
+const QUOTE_OR_NUMBER = /"|(?<![\d.eE+-])-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?(?![\d.eE]|\s*:)/g;
 
 /** Parses JSON from outside: big numbers keep their digits, nesting is limited, and errors quote no content. */
 export function parseJson(text: string, maxNesting = MAX_NESTING): Value {
   checkNesting(text, maxNesting);
-  let marked = false;
-  const source =
-    !MAY_HOLD_BIG_NUMBER.test(text) && !STARTS_WITH_NUMBER.test(text)
-      ? text
-      : text.replace(STRING_OR_NUMBER, (token) => {
-          if (token[0] === '"' || isSafeNumber(token)) return token;
-          marked = true;
-          return `"${MARK}${token}"`;
-        });
+  const source = MAY_HOLD_BIG_NUMBER.test(text) || STARTS_WITH_NUMBER.test(text) ? markBigNumbers(text) : text;
   let value: Value;
   try {
     value = JSON.parse(source);
   } catch (error) {
     throw new Problem("invalid", describeSyntaxError(error as Error, source));
   }
-  return marked ? reviveNumbers(value) : value;
+  return source.length === text.length ? value : reviveNumbers(value);
 }
 
 /** Prints JSON, with big numbers as their digits. */
@@ -43,6 +34,20 @@ export function canonicalJson(value: Value): string {
   if (!isObject(value)) return stringifyJson(value);
   const members = Object.keys(value).sort();
   return `{${members.map((name) => `${JSON.stringify(name)}:${canonicalJson(value[name]!)}`).join(",")}}`;
+}
+
+function markBigNumbers(text: string): string {
+  let [marked, from] = ["", 0];
+  QUOTE_OR_NUMBER.lastIndex = 0;
+  for (let match = QUOTE_OR_NUMBER.exec(text); match; match = QUOTE_OR_NUMBER.exec(text)) {
+    const [token] = match;
+    if (token === '"') QUOTE_OR_NUMBER.lastIndex = endOfString(text, match.index) + 1;
+    else if (!isSafeNumber(token)) {
+      marked += `${text.slice(from, match.index)}"${MARK}${token}"`;
+      from = match.index + token.length;
+    }
+  }
+  return marked + text.slice(from);
 }
 
 function reviveNumbers(value: Value): Value {

@@ -44,6 +44,13 @@ export function isWithin(path: Path, pattern: PathPattern): boolean {
   return pattern.length <= path.length && pattern.every((step, i) => step === ANY || step === path[i]);
 }
 
+/** Names in alphabetical order and positions in theirs, so that the order of a file's members does not show. */
+export function comparePaths(a: Path, b: Path): number {
+  const at = a.findIndex((step, i) => step !== b[i]);
+  if (at < 0 || at === b.length) return a.length - b.length;
+  return a[at]! < b[at]! ? -1 : 1;
+}
+
 export function valueAt(root: Value | undefined, path: Path): Value | undefined {
   let value = root;
   for (const step of path) {

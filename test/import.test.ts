@@ -127,8 +127,33 @@ test("attaches earlier history to a live stack, and leaves its current state", a
   expect((await get("deployments", "live")).deployments.at(-1).id).toBe(before[1].id);
   expect(await raw("live")).toBe(state(2, "migrated"));
   expect((await get("blame", "live", { address: "a_b.x" })).attributes.map(({ deployment }) => deployment)).toEqual([
-    1, 122, 1,
+    1, 1, 122,
   ]);
+});
+
+test("a backup beside a run's state is the state before it, and no run of its own", async () => {
+  const example = (name) => readFileSync(join(exampleFolder(), name), "utf8");
+  const folder = folderWith({
+    "a/terraform.tfstate.backup": example("01/state.tfstate"),
+    "a/terraform.tfstate": example("02/state.tfstate"),
+    "a/apply.jsonl": example("02/apply.jsonl"),
+    "b/terraform.tfstate.backup": example("02/state.tfstate"),
+    "b/terraform.tfstate": example("03/state.tfstate"),
+    "b/apply.jsonl": example("03/apply.jsonl"),
+  });
+  utimesSync(join(folder, "b/terraform.tfstate.backup"), 1, 1);
+  await app.import("backups", folder);
+  const { deployments } = await get("deployments", "backups");
+  expect(deployments.map(({ outcome }) => outcome)).toEqual(["recorded", "succeeded", "succeeded"]);
+});
+
+test("diff and blame do not follow the order of a file's members", async () => {
+  const list = Array.from({ length: 11 }, (_, i) => i);
+  await app.write("reordered", stateOf({ "a_b.x": { tags: { b: 1, a: 1 }, list, id: "1" } }));
+  const paths = ["id", ...list.map((i) => `list[${i}]`), "tags.a", "tags.b"];
+  const { changes } = await get("diff", "reordered", { from: "0" });
+  for (const { attributes } of [changes[0], await get("blame", "reordered", { address: "a_b.x" })])
+    expect(attributes.map(({ path }) => path)).toEqual(paths);
 });
 
 test("a broken file names itself and changes nothing", async () => {

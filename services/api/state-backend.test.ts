@@ -76,6 +76,15 @@ test("a held lock is described to the next caller, and repeats succeed", async (
   expect(await b.events("lock")).toHaveLength(2);
 });
 
+test("a client that locks with an id alone unlocks with it, and that is not forced", async () => {
+  const b = backend();
+  await b.status("LOCK", '{"ID":"a"}');
+  await b.status("POST", state(1), { query: "?ID=a" });
+  await b.status("UNLOCK", '{"ID":"a"}');
+  expect(await b.events("lock.released")).toMatchObject([{ data: { forced: false } }]);
+  expect(await b.events("deployment.finished")).toMatchObject([{ data: { outcome: "recorded" } }]);
+});
+
 test("a forced unlock is compared by id only, and logged with both parties", async () => {
   const b = backend();
   const as = await app.token("deployer", undefined, "oncall");

@@ -45,12 +45,9 @@ export async function serveStateBackend(core: Core, caller: Caller, c: Context<E
       return lockReply(await acquireLock(core, stack, caller.name, request), 423);
     }
     case "UNLOCK": {
-      // To force an unlock, Terraform sends no body, and OpenTofu sends the ID alone.
-      const { id, operation, who } = readLockInfo(await read(MAX_LOCK_BYTES));
-      return lockReply(
-        await releaseLock(core, stack, caller.name, { id: id || undefined, forced: !operation && !who }),
-        409,
-      );
+      const request = readLockInfo(await read(MAX_LOCK_BYTES));
+      const release = { id: request.id || undefined, forced: isForced(core, stack, request) };
+      return lockReply(await releaseLock(core, stack, caller.name, release), 409);
     }
     default: {
       const response = jsonReply(
@@ -61,6 +58,14 @@ export async function serveStateBackend(core: Core, caller: Caller, c: Context<E
       return response;
     }
   }
+}
+
+/** A holder repeats what it locked with. To force an unlock, Terraform sends no body, and OpenTofu the ID alone. */
+function isForced({ history }: Core, stack: string, { id, operation, who }: LockRequest): boolean {
+  if (operation || who) return false;
+  const stream = history.store.stream(stack);
+  const held = stream && history.timeline(stream).lock();
+  return !id || Boolean(held?.operation || held?.who);
 }
 
 function readLockInfo(body: Buffer): LockRequest {

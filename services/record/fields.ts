@@ -2,8 +2,10 @@
 import { Problem } from "../../model/problem.ts";
 import { type Attributes, isObject, type Value } from "../../model/value.ts";
 
-function field<T extends Value>(kind: string, is: (value: Value) => boolean) {
-  return (object: Attributes, name: string): T | undefined => {
+type Field<T> = (object: Attributes, name: string) => T | undefined;
+
+function field<T extends Value>(kind: string, is: (value: Value) => boolean): Field<T> {
+  return (object, name) => {
     const value = object[name];
     if (value === undefined || value === null) return undefined;
     if (!is(value)) throw new Problem("invalid", `its "${name}" is not ${kind}`);

@@ -1,6 +1,6 @@
 import { type Intent, isMaterial, pairChanges } from "../../../model/changes.ts";
 import { diffValues } from "../../../model/diff.ts";
-import { formatPath } from "../../../model/path.ts";
+import { comparePaths, formatPath } from "../../../model/path.ts";
 import { type Action, type Change, keyOf, type Mode, type RawResource } from "../../../model/resource.ts";
 import type { Redactor } from "../../../model/secrets/redactor.ts";
 import type { Value } from "../../../model/value.ts";
@@ -42,6 +42,7 @@ export function viewChange({ action, before, after }: Change<RawResource>, redac
   const { address, deposed, type, mode } = (after ?? before)!;
   const [a, b] = [before, after].map((side) => (side ? redactor.resource(side).attributes : {}));
   const attributes = diffValues(a, b)
+    .sort((x, y) => comparePaths(x.path, y.path))
     .map(({ path, before = null, after = null }) => ({ path: formatPath(path), before, after }))
     .filter((change) => change.before !== change.after);
   const tainted = after && before?.tainted !== after.tainted ? Boolean(after.tainted) : undefined;

@@ -1,4 +1,4 @@
-import { eachLeaf, formatPath, type Path, parsePath } from "../../../model/path.ts";
+import { comparePaths, eachLeaf, formatPath, type Path, parsePath } from "../../../model/path.ts";
 import { Problem } from "../../../model/problem.ts";
 import { formatTime } from "../../../model/time.ts";
 import type { Value } from "../../../model/value.ts";
@@ -60,12 +60,12 @@ export function blame(view: StackView, address: string, point: Point): Blame[] {
   if (current.position !== last.position)
     absent(view, address, point, `had moved to ${revisions.name(current).address}`);
 
-  const leaves = new Map<string, { value: Value; position?: number }>();
+  const leaves = new Map<string, { steps: Path; value: Value; position?: number }>();
   /** For each path, the leaves at or below it. */
   const below = new Map<string, string[]>();
   eachLeaf(view.redactor.resource(revisions.resource(current)!).attributes, (value, path) => {
     const leaf = formatPath(path);
-    leaves.set(leaf, { value });
+    leaves.set(leaf, { steps: [...path], value });
     for (const prefix of prefixesOf(path)) below.get(prefix)?.push(leaf) ?? below.set(prefix, [leaf]);
   });
 
@@ -81,7 +81,9 @@ export function blame(view: StackView, address: string, point: Point): Blame[] {
   const origins = new Map(
     [...new Set(Array.from(leaves.values(), (leaf) => leaf.position!))].map((at) => [at, originOf(view, at)]),
   );
-  return Array.from(leaves, ([path, leaf]) => ({ path, value: leaf.value, ...origins.get(leaf.position!)! }));
+  return [...leaves]
+    .sort(([, a], [, b]) => comparePaths(a.steps, b.steps))
+    .map(([path, leaf]) => ({ path, value: leaf.value, ...origins.get(leaf.position!)! }));
 }
 
 function prefixesOf(path: Path): string[] {

@@ -57,12 +57,18 @@ export type SurveyedRun<File = SurveyedFile> = ImportedRun<File> & { serial?: nu
 
 /** Files that lie together are one run if they can be: one state, plan and apply at most. Otherwise each is its own. */
 export function groupIntoRuns<File extends SurveyedFile>(files: File[]): SurveyedRun<File>[] {
-  const count = (is: (file: SurveyedFile) => unknown): number => files.filter(is).length;
+  // The local backend keeps the state from before the run beside the one after it.
+  const isBackup = ({ kind, name }: SurveyedFile): boolean => kind === "state" && name.endsWith(".backup");
+  const hasCurrent = files.some((file) => file.kind === "state" && !isBackup(file));
+  const backups = hasCurrent ? files.filter(isBackup) : [];
+  const rest = hasCurrent ? files.filter((file) => !isBackup(file)) : files;
+  const count = (is: (file: SurveyedFile) => unknown): number => rest.filter(is).length;
   const isOneRun =
     count((file) => file.kind === "state") <= 1 &&
     count((file) => file.kind === "plan" && !file.refreshOnly) <= 1 &&
     count((file) => file.kind === "transcript" && file.outcome) <= 1;
-  return files.length > 0 && isOneRun ? [toRun(files)] : files.map((file) => toRun([file]));
+  const groups = rest.length > 0 && isOneRun ? [rest] : rest.map((file) => [file]);
+  return [...backups.map((file) => [file]), ...groups].map(toRun);
 }
 
 function toRun<File extends SurveyedFile>(given: File[]): SurveyedRun<File> {
@@ -97,7 +103,11 @@ export function orderRuns<Run extends SurveyedRun>(runs: Run[]): Run[] {
 
   const lineages = new Map<string | undefined, Run[]>();
   for (const run of withSerial) lineages.get(run.lineage)?.push(run) ?? lineages.set(run.lineage, [run]);
-  const ordered = [...lineages.values()].flatMap((lineage) => lineage.sort(bySerial));
+  // A bare copy of a run's state goes after that run, where it adds nothing.
+  const isBare = (run: Run): number => Number(run.files.length === 1);
+  const ordered = [...lineages.values()].flatMap((lineage) =>
+    lineage.sort((a, b) => bySerial(a, b) || isBare(a) - isBare(b)),
+  );
   // The rest have no serial, and go in by their times.
   const others = byTime.filter((run) => run.serial === undefined);
   const merged: Run[] = [];

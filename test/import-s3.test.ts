@@ -1,3 +1,5 @@
+import { once } from "node:events";
+import { createServer, request as forward } from "node:http";
 import { join } from "node:path";
 import { ListObjectVersionsCommand } from "@aws-sdk/client-s3";
 import { afterAll, beforeAll, expect, test, vi } from "vitest";
@@ -141,6 +143,28 @@ describeWith(["moto_server"], "import from S3", () => {
     await eventually(() => deploymentsOf({ client }, "live-db")).toMatchObject([{ actor: "system:statetape" }]);
     await eventually(server.log).toMatch(/the import of lost failed: .*NoSuchBucket/);
     expect(await server.stop()).toEqual([0, null]);
+  });
+
+  test("is sent to the bucket's region once, and stops downloading when it is told to", async ({ onTestFinished }) => {
+    const [app, bucket] = [await openApp(), await versionedBucket(moto, "abroad")];
+    for (const serial of [1, 2, 3]) await bucket.put("a.tfstate", state(serial));
+    let [redirects, stop] = [0, undefined];
+    const front = createServer((request, response) => {
+      const { url, headers } = request;
+      if (stop && url.includes("versionId=")) return stop.abort();
+      if (headers.authorization.includes("/eu-west-1/"))
+        return forward(moto.url + url, { headers }, (reply) => reply.pipe(response.writeHead(reply.statusCode, reply.headers))).end();
+      redirects++;
+      response.writeHead(301, { "x-amz-bucket-region": "eu-west-1" }).end("<Error><Code>PermanentRedirect</Code></Error>");
+    });
+    await once(front.listen(0, "127.0.0.1"), "listening");
+    onTestFinished(() => front.close().closeAllConnections());
+    const endpoint = `http://127.0.0.1:${front.address().port}`;
+    expect(await bring(app.client, "a", "s3://abroad/a.tfstate", { endpoint })).toMatchObject({ deployments: 3 });
+    expect(redirects).toBe(1);
+
+    stop = new AbortController();
+    await expect(bring(app.client, "b", "s3://abroad/a.tfstate", { endpoint, signal: stop.signal })).rejects.toThrow("aborted");
   });
 
   test("imports a Pulumi backend's stacks", async () => {

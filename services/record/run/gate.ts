@@ -1,7 +1,5 @@
-import { writeFileSync } from "node:fs";
-import { findAnalyzers } from "../../analyzers/sources.ts";
+import { existsSync, writeFileSync } from "node:fs";
 import { Client } from "../../api/client.ts";
-import { formatGate } from "../../gate/formats.ts";
 import type { GateResult } from "../../gate/schemas.ts";
 import { type CheckRequest, checkPlan } from "../../gate/send.ts";
 import { gateText } from "../../gate/text.ts";
@@ -28,13 +26,14 @@ export async function openGate({ send }: Client, { markdown, signal, show, ...re
     const result = await checkPlan(until(signal), { ...request, plan, run });
     // The tool has just said what the plan changes.
     show(gateText(result).slice(1));
-    if (markdown) writeFileSync(markdown, formatGate("markdown", result));
+    if (markdown) writeFileSync(markdown, (await import("../../gate/formats.ts")).formatGate("markdown", result));
     return result;
   };
 }
 
 /** Checking an empty plan starts the bundler and the sandbox. Other programs would only be run twice. */
 async function rehearse(client: Client, request: Omit<CheckRequest, "plan">): Promise<void> {
-  const { analyzers } = await findAnalyzers(request.policies ?? []);
-  if (analyzers.length === 0) await checkPlan(client, { ...request, plan: EMPTY_PLAN });
+  const paths = request.policies?.filter((policy) => existsSync(policy)) ?? [];
+  const found = paths.length > 0 ? await (await import("../../analyzers/sources.ts")).findAnalyzers(paths) : undefined;
+  if (!found?.analyzers.length) await checkPlan(client, { ...request, plan: EMPTY_PLAN });
 }

@@ -1,5 +1,4 @@
 import { hash } from "node:crypto";
-import { setMaxListeners } from "node:events";
 import type { Readable } from "node:stream";
 import {
   GetObjectCommand,
@@ -10,7 +9,8 @@ import {
 } from "@aws-sdk/client-s3";
 import { Problem } from "../../../model/problem.ts";
 
-const CONCURRENCY = 16;
+/** Enough to keep the bucket busy while a batch is being recorded, and within the SDK's 50 sockets. */
+const CONCURRENCY = 48;
 const AHEAD_COUNT = 400;
 const AHEAD_BYTES = 32 * 1024 * 1024;
 const TIMEOUT_MS = 30_000;
@@ -49,6 +49,7 @@ export class Bucket {
   readonly #client: S3Client;
   readonly #closing = new AbortController();
   readonly #signal: AbortSignal;
+  #region: string;
 
   constructor(
     readonly name: string,
@@ -57,14 +58,13 @@ export class Bucket {
     const { env } = process;
     const { endpoint, region, profile, signal } = options;
     this.#signal = AbortSignal.any([this.#closing.signal, ...(signal ? [signal] : [])]);
-    setMaxListeners(0, this.#signal);
     env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED = "true";
+    // The first listing is told the bucket's region, so any will do to begin with.
+    this.#region = region ?? (env.AWS_REGION || env.AWS_DEFAULT_REGION || "us-east-1");
     this.#client = new S3Client({
       endpoint,
       profile,
-      // A request to the wrong region is redirected, so any will do to begin with.
-      region: region ?? (env.AWS_REGION || env.AWS_DEFAULT_REGION || "us-east-1"),
-      followRegionRedirects: true,
+      region: async () => this.#region,
       forcePathStyle: Boolean(endpoint ?? env.AWS_ENDPOINT_URL_S3 ?? env.AWS_ENDPOINT_URL),
       maxAttempts: 5,
       cacheMiddleware: true,
@@ -75,6 +75,15 @@ export class Bucket {
         socketTimeout: TIMEOUT_MS,
       },
     });
+    // Giving each download the signal would make the SDK build its middleware anew for each.
+    this.#signal.addEventListener("abort", () => this.#client.destroy());
+    this.#client.middlewareStack.add(
+      (next) => (args) => {
+        this.#signal.throwIfAborted();
+        return next(args);
+      },
+      { step: "deserialize" },
+    );
   }
 
   url(key: string): string {
@@ -132,7 +141,6 @@ export class Bucket {
 
   close(): void {
     this.#closing.abort();
-    this.#client.destroy();
   }
 
   async *#pages(Prefix: string, Delimiter?: string): AsyncGenerator<ListObjectVersionsOutput> {
@@ -140,11 +148,23 @@ export class Bucket {
     do {
       const from = { KeyMarker: page?.NextKeyMarker, VersionIdMarker: page?.NextVersionIdMarker };
       const command = new ListObjectVersionsCommand({ Bucket: this.name, Prefix, Delimiter, ...from });
-      page = await this.#client.send(command, { abortSignal: this.#signal }).catch((error) => {
+      page = await this.#listPage(command).catch((error) => {
         throw problemOf(`cannot list ${this.url(Prefix)}`, error);
       });
       yield page;
     } while (page.IsTruncated);
+  }
+
+  /** The SDK can follow a redirect to another region, but does not remember it: every download would be sent twice. */
+  async #listPage(command: ListObjectVersionsCommand): Promise<ListObjectVersionsOutput> {
+    const asked = this.#region;
+    try {
+      return await this.#client.send(command);
+    } catch (error) {
+      this.#region = (error as S3ServiceException).$response?.headers["x-amz-bucket-region"] ?? this.#region;
+      if (this.#region === asked) throw error;
+      return this.#client.send(command);
+    }
   }
 
   #versionsIn({ Versions = [], DeleteMarkers = [] }: ListObjectVersionsOutput): ObjectVersion[] {
@@ -176,7 +196,7 @@ export class Bucket {
       Range: length === undefined ? undefined : `bytes=0-${length - 1}`,
     });
     try {
-      const { Body } = await this.#client.send(command, { abortSignal: this.#signal });
+      const { Body } = await this.#client.send(command);
       return Buffer.concat(await (Body as Readable).toArray());
     } catch (error) {
       const problem = problemOf(what, error);

@@ -16,6 +16,18 @@ import { describeWith } from "./tools.ts";
 const state = (serial, lineage = "one") =>
   stateOf({ "aws_vpc.main": { id: "vpc-1", size: serial } }, { serial, lineage });
 
+/** An endpoint that passes on to the emulator each request that `intercept` does not take. */
+async function inFront(moto, onTestFinished, intercept) {
+  const front = createServer((request, response) => {
+    if (intercept(request, response)) return;
+    const passBack = (reply) => reply.pipe(response.writeHead(reply.statusCode, reply.headers));
+    forward(moto.url + request.url, { headers: request.headers }, passBack).end();
+  });
+  await once(front.listen(0, "127.0.0.1"), "listening");
+  onTestFinished(() => front.close().closeAllConnections());
+  return { endpoint: `http://127.0.0.1:${front.address().port}` };
+}
+
 describeWith(["moto_server"], "import from S3", () => {
   let moto;
   beforeAll(async () => {
@@ -149,22 +161,36 @@ describeWith(["moto_server"], "import from S3", () => {
     const [app, bucket] = [await openApp(), await versionedBucket(moto, "abroad")];
     for (const serial of [1, 2, 3]) await bucket.put("a.tfstate", state(serial));
     let [redirects, stop] = [0, undefined];
-    const front = createServer((request, response) => {
-      const { url, headers } = request;
-      if (stop && url.includes("versionId=")) return stop.abort();
-      if (headers.authorization.includes("/eu-west-1/"))
-        return forward(moto.url + url, { headers }, (reply) => reply.pipe(response.writeHead(reply.statusCode, reply.headers))).end();
+    const { endpoint } = await inFront(moto, onTestFinished, ({ url, headers }, response) => {
+      if (stop && url.includes("versionId=")) stop.abort();
+      if (headers.authorization.includes("/eu-west-1/")) return stop?.signal.aborted;
       redirects++;
-      response.writeHead(301, { "x-amz-bucket-region": "eu-west-1" }).end("<Error><Code>PermanentRedirect</Code></Error>");
+      return response
+        .writeHead(301, { "x-amz-bucket-region": "eu-west-1" })
+        .end("<Error><Code>PermanentRedirect</Code></Error>");
     });
-    await once(front.listen(0, "127.0.0.1"), "listening");
-    onTestFinished(() => front.close().closeAllConnections());
-    const endpoint = `http://127.0.0.1:${front.address().port}`;
     expect(await bring(app.client, "a", "s3://abroad/a.tfstate", { endpoint })).toMatchObject({ deployments: 3 });
     expect(redirects).toBe(1);
 
     stop = new AbortController();
-    await expect(bring(app.client, "b", "s3://abroad/a.tfstate", { endpoint, signal: stop.signal })).rejects.toThrow("aborted");
+    await expect(bring(app.client, "b", "s3://abroad/a.tfstate", { endpoint, signal: stop.signal })).rejects.toThrow(
+      "aborted",
+    );
+  });
+
+  test("asks for a version as the SDK would, and leaves a failed download to the SDK", async ({ onTestFinished }) => {
+    const [app, bucket] = [await openApp(), await versionedBucket(moto, "odd")];
+    const key = "env:/é (1)+*%20/a.tfstate";
+    await bucket.put(key, state(1));
+    const downloads = [];
+    const front = await inFront(moto, onTestFinished, ({ url, headers }, response) => {
+      if (!url.includes("versionId=")) return false;
+      const scope = /Credential=([^,]+)/.exec(headers.authorization)[1].replace(/\d{8}/, "");
+      const sent = { url: url.replace("&x-id=GetObject", ""), scope, content: headers["x-amz-content-sha256"] };
+      return downloads.push(sent) === 1 && response.writeHead(503).end();
+    });
+    expect(await bring(app.client, "a", `s3://odd/${key}`, front)).toMatchObject({ deployments: 1 });
+    expect(downloads).toEqual([downloads[1], downloads[0]]);
   });
 
   test("imports a Pulumi backend's stacks", async () => {

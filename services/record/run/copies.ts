@@ -23,6 +23,7 @@ export function runThatWrote(
   const near = timeline.stateAtTime(time - SLACK_MS)?.position ?? 0;
   return timeline
     .statesAfter(near, 20)
+    .filter((state) => state.lineage === lineage && serial <= state.serial!)
     .map((state) => timeline.deployment(state.deployment)!)
     .find(wrote);
 }

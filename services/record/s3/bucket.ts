@@ -8,6 +8,7 @@ import {
   type S3ServiceException,
 } from "@aws-sdk/client-s3";
 import { Problem } from "../../../model/problem.ts";
+import { type Origin, plainGet } from "./plain-get.ts";
 
 /** Enough to keep the bucket busy while a batch is being recorded, and within the SDK's 50 sockets. */
 const CONCURRENCY = 48;
@@ -50,6 +51,7 @@ export class Bucket {
   readonly #closing = new AbortController();
   readonly #signal: AbortSignal;
   #region: string;
+  #origin: Origin | undefined;
 
   constructor(
     readonly name: string,
@@ -78,10 +80,12 @@ export class Bucket {
     // Giving each download the signal would make the SDK build its middleware anew for each.
     this.#signal.addEventListener("abort", () => this.#client.destroy());
     this.#client.middlewareStack.add(
-      (next) => (args) => {
-        this.#signal.throwIfAborted();
-        return next(args);
-      },
+      (next, { commandName }) =>
+        (args) => {
+          this.#signal.throwIfAborted();
+          if (commandName === "ListObjectVersionsCommand") this.#origin = args.request as Origin;
+          return next(args);
+        },
       { step: "deserialize" },
     );
   }
@@ -183,10 +187,14 @@ export class Bucket {
     });
   }
 
-  async #read({ key, id, size, etag }: ObjectVersion, length?: number): Promise<Buffer | Problem> {
+  async #read(version: ObjectVersion, length?: number): Promise<Buffer | Problem> {
+    const { key, id, size, etag } = version;
     const what = `cannot read version ${id} of ${this.url(key)}`;
     if ((length ?? size) > this.options.maxBytes)
       return new Problem("too-large", `${what}: it is larger than the limit of ${this.options.maxBytes / 1e6} MB`);
+    const isPlain = length === undefined && id !== "null" && !this.#signal.aborted;
+    const bytes = isPlain && this.#origin && (await plainGet(this.#client, this.#origin, version));
+    if (bytes) return bytes;
     const command = new GetObjectCommand({
       Bucket: this.name,
       Key: key,

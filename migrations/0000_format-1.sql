@@ -92,6 +92,7 @@ CREATE TABLE `drift_plans` (
 	`stream` integer NOT NULL,
 	`version` integer NOT NULL,
 	`state` integer,
+	`fleet` text,
 	`sealed` blob NOT NULL,
 	PRIMARY KEY(`stream`, `version`)
 );

@@ -109,6 +109,17 @@ test("a tool that finds an empty state, where ours is not, proves nothing", asyn
   });
 });
 
+test.each([{ args: ["-target=x_y.a"] }, { env: { TF_CLI_ARGS_plan: "-parallelism=2 -exclude x_y.b" } }])(
+  "a tool that is limited to some targets proves nothing: %j",
+  async (drift) => {
+    const app = await openApp(scriptedTool({ plan: refreshOf(sized(1)), drift }));
+    expect(await driftOf(app, "app").check()).toMatchObject({
+      status: "unknown",
+      failure: expect.stringContaining("targets"),
+    });
+  },
+);
+
 test("a check that takes too long is ended, and is unknown", async () => {
   const tool = scriptedTool({ plan: refreshOf(sized(1)), drift: { timeoutSeconds: 0.3 } });
   tool.hold();

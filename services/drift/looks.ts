@@ -1,9 +1,11 @@
 // Reads a stack's checks and recorded plans back, in the order in which they looked.
-import { and, eq, isNull } from "drizzle-orm";
-import type { Assessment } from "../../model/drift/assessment.ts";
+import { hash } from "node:crypto";
+import { and, eq, isNull, ne, or } from "drizzle-orm";
+import { type Assessment, hasRealDrift } from "../../model/drift/assessment.ts";
 import type { Look } from "../../model/drift/tracker.ts";
 import type { Core } from "../core.ts";
 import type { History } from "../history/history.ts";
+import { SYSTEM } from "../log/commit.ts";
 import { compress, decompress } from "../log/compression.ts";
 import type { Stream } from "../log/store.ts";
 import { Pacer } from "../pacer.ts";
@@ -16,11 +18,24 @@ export type Series = typeof driftChecks.$inferSelect & { assessment(): Assessmen
 const PLACE = "drift plan";
 const samePlan = and(eq(driftPlans.stream, driftChecks.stream), eq(driftPlans.version, driftChecks.version));
 
-/** Assesses the recorded plans that nobody has asked about yet. */
+/** Changes when a policy is published or waived, and when a stack comes or goes. */
+export function fleetMark(history: History): string {
+  return hash("sha256", `${history.store.stream(SYSTEM)?.version} ${history.stackNames()}`).slice(0, 16);
+}
+
+function restsOnFleet({ differing }: Assessment): boolean {
+  return differing.some(
+    (each) => hasRealDrift(each) || each.differences.some(({ by }) => by?.some(({ stack }) => stack !== undefined)),
+  );
+}
+
+/** Assesses the recorded plans that nobody has asked about yet, or not since the fleet changed. */
 export async function assessPlans(core: Core, stack: string): Promise<void> {
   const { db, history } = core;
   const stream = history.stack(stack);
-  const isWaiting = and(eq(driftChecks.source, "plan"), eq(driftChecks.refreshed, true), isNull(driftPlans.version));
+  const mark = fleetMark(history);
+  const isOutdated = or(isNull(driftPlans.version), ne(driftPlans.fleet, mark));
+  const isWaiting = and(eq(driftChecks.source, "plan"), eq(driftChecks.refreshed, true), isOutdated);
   const waiting = db
     .select({ row: driftChecks })
     .from(driftChecks)
@@ -39,10 +54,14 @@ export async function assessPlans(core: Core, stack: string): Promise<void> {
     const state =
       found === undefined ? await stateBehind(core, stack, observation) : history.timeline(stream).readableState(found);
     const assessment = await assess({ core, stack, observation, state, time: row.time });
-    const sealed = stream.key.sealRepeatably(PLACE, compress(encodeAssessment(assessment)));
+    const cached = {
+      state: state?.version ?? (found === 0 ? 0 : null),
+      fleet: restsOnFleet(assessment) ? mark : null,
+      sealed: stream.key.sealRepeatably(PLACE, compress(encodeAssessment(assessment))),
+    };
     db.insert(driftPlans)
-      .values({ stream: stream.id, version: row.version, state: state?.version ?? (found === 0 ? 0 : null), sealed })
-      .onConflictDoNothing()
+      .values({ stream: stream.id, version: row.version, ...cached })
+      .onConflictDoUpdate({ target: [driftPlans.stream, driftPlans.version], set: cached })
       .run();
     await pacer.pause();
   }

@@ -107,7 +107,11 @@ export class Presenter {
 }
 
 /** A path neither leads into a secret nor is named by one: it stops at what holds it. */
-function changeOf(shown: Sides, difference: Difference, reveals: (name: string) => boolean) {
+function changeOf(
+  shown: Sides,
+  difference: Difference,
+  reveals: (name: string) => boolean,
+): FindingView["attributes"][number] {
   const { path, storedPath = path } = difference;
   const stopsAt = (depth: number): boolean =>
     valueAt(shown.stored, storedPath.slice(0, depth)) instanceof Secret ||

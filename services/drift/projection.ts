@@ -1,4 +1,4 @@
-import { and, desc, eq, sql } from "drizzle-orm";
+import { and, desc, eq, type SQL, sql } from "drizzle-orm";
 import type { LoggedEvent } from "../../model/events.ts";
 import type { Projection } from "../history/projection.ts";
 import { type Database, placeholders, query } from "../log/database.ts";
@@ -20,7 +20,7 @@ const insertWrite = query((db) => db.insert(driftWrites).values(placeholders(dri
 
 export const driftProjection: Projection = {
   name: "drift",
-  version: 1,
+  version: 2,
   tables: [driftChecks, driftPlans, driftEvents, driftWrites, driftOutbox],
 
   fold({ db }, { id: stream }, event) {
@@ -55,7 +55,9 @@ export const driftProjection: Projection = {
 type Row = typeof driftChecks.$inferInsert;
 type Looked = LoggedEvent<"plan.recorded" | "drift.checked">;
 
-function lastOf({ version, time, recordedAt, raw: { commit, part, digest } }: Looked) {
+type Last = Pick<Row, "lastVersion" | "lastTime" | "lastRecordedAt" | "commit" | "part" | "digest">;
+
+function lastOf({ version, time, recordedAt, raw: { commit, part, digest } }: Looked): Last {
   // A file's clock can be ahead of ours.
   return {
     lastVersion: version,
@@ -118,7 +120,7 @@ function noteWrite(db: Database, stream: number, event: LoggedEvent<"resource.di
   }
 }
 
-export function ofTopic(stream: number, topic: string) {
+export function ofTopic(stream: number, topic: string): SQL | undefined {
   return and(eq(driftEvents.stream, stream), eq(driftEvents.topic, topic));
 }
 

@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, describe, expect, test } from "vitest";
-import { openApp } from "../../test/harness.ts";
+import { folderWith, openApp } from "../../test/harness.ts";
 import { driftOf, refreshOf } from "../../test/refresh.ts";
 import { stateOf } from "../../test/states.ts";
 import { localClient } from "../api/local-client.ts";
@@ -188,6 +188,18 @@ describe("children", () => {
     await app.write("back", stateOf(later, { serial: 3 }));
     await drift.record(refreshOf(later));
     expect(await drift.findings()).toMatchObject([{ ended: { how: "absorbed", deployment: 3 } }]);
+  });
+
+  test("a recorded plan is explained by a stack that is imported later, as it would be after a rebuild", async () => {
+    const files = folderWith({
+      "parent/state.tfstate": stateOf(table("rtb-6")),
+      "parent/plan.json": JSON.stringify(refreshOf(table("rtb-6"), routes("0.0.0.0/0"))),
+      "child.tfstate": stateOf(child("rtb-6")),
+    });
+    await app.import("early", join(files, "parent"));
+    expect(await driftOf(app, "early").findings()).toHaveLength(1);
+    await app.import("late", join(files, "child.tfstate"));
+    expect(await driftOf(app, "early").findings()).toEqual([]);
   });
 
   test("a copy of the stack explains nothing", async () => {

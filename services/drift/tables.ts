@@ -28,13 +28,15 @@ export const driftChecks = sqliteTable(
   (table) => [primaryKey({ columns: [table.stream, table.version] })],
 );
 
-/** A cache: a recorded plan is assessed when drift is first asked for, and again after earlier history is attached. */
+/** A cache: a recorded plan is assessed when drift is first asked for, and again if what that rested on changes. */
 export const driftPlans = sqliteTable(
   "drift_plans",
   {
     stream: integer().notNull(),
     version: integer().notNull(),
     state: integer(),
+    /** The `fleetMark` that it was assessed under, if policies or other stacks had a say. */
+    fleet: text(),
     sealed: blob({ mode: "buffer" }).notNull(),
   },
   (table) => [primaryKey({ columns: [table.stream, table.version] })],

@@ -20,12 +20,18 @@ const GRACE_MS = 5000;
 export async function observeWithTool(core: Core, settings: DriftSettings, signal: AbortSignal): Promise<Observed> {
   const { tool, args = [], pulumiStack } = settings;
   const run = runner(core, settings, signal);
-  if (tool !== "pulumi") return refreshOnly(run, tool!, args);
+  if (tool !== "pulumi") return refreshOnly(run, tool!, args, isLimited(core, settings));
   const withArgs: Run = (program, own, env) => run(program, [...own, ...args], env);
   return withSecrets({ ...(await observeWithPulumi({ stack: pulumiStack, run: withArgs })), mayOmit: true });
 }
 
-async function refreshOnly(run: Run, tool: string, args: string[]): Promise<Observed> {
+/** The tools take arguments from the environment too. */
+function isLimited(core: Core, { args = [], env }: DriftSettings): boolean {
+  const { TF_CLI_ARGS, TF_CLI_ARGS_plan } = { ...core.env, ...env };
+  return [...args, TF_CLI_ARGS, TF_CLI_ARGS_plan].some((text = "") => /(^|\s)["']?--?(target|exclude)/.test(text));
+}
+
+async function refreshOnly(run: Run, tool: string, args: string[], isPartial: boolean): Promise<Observed> {
   // The saved plan holds secrets in clear, and only its owner can enter this folder.
   const folder = await mkdtemp(join(tmpdir(), "statetape-"));
   try {
@@ -38,7 +44,6 @@ async function refreshOnly(run: Run, tool: string, args: string[]): Promise<Obse
     const shown = await run(tool, ["show", "-json", "-no-color", file]);
     if (shown.status !== 0) throw new Problem("unavailable", failure ?? `${tool} show failed: ${causeOf(shown)}`);
     const { observation, secrets } = readObservation(shown.stdout);
-    const isPartial = args.some((arg) => /^--?(target|exclude)/.test(arg));
     const partial = isPartial ? TARGETED : undefined;
     return { observation: { ...observation, failure: failure ?? observation.failure ?? partial }, secrets };
   } finally {

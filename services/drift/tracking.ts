@@ -5,7 +5,7 @@ import type { Core } from "../core.ts";
 import { Pacer } from "../pacer.ts";
 import { decisionsOf } from "./decisions.ts";
 import { firstWriteBetween } from "./endings.ts";
-import { assessPlans, looksOf, seriesOf } from "./looks.ts";
+import { assessPlans, fleetMark, looksOf, seriesOf } from "./looks.ts";
 
 interface Step {
   time: number;
@@ -25,7 +25,7 @@ export async function track(core: Core, stack: string, upTo?: number): Promise<T
   const [stream, now] = [history.stack(stack), core.now()];
   const { rules, acceptances } = decisionsOf(history, stream);
   const turns = rules.flatMap(({ since, until }) => [since, until]).filter((time) => time <= now);
-  const basis = `${stream.head.toString("hex")} ${turns.length} ${upTo}`;
+  const basis = `${stream.head.toString("hex")} ${turns.length} ${upTo} ${fleetMark(history)}`;
   const cached = core.use(trackers).get(stack);
   if (cached?.basis === basis) return cached.tracker;
 

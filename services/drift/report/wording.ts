@@ -50,7 +50,7 @@ export function remarkOf({ time, failure, counts, checked, unknownSince, stale }
     failure ?? `${plural(checked, "resource")} checked`,
     counts.unchecked > 0 ? `${counts.unchecked} unchecked` : [],
     unknownSince ? `not fully seen since ${showTime(unknownSince)}` : [],
-    stale ? "stale: a deployment came after the check" : [],
+    stale ? "stale: a deployment came after the check or holds the lock" : [],
   ]
     .flat()
     .join(", ");

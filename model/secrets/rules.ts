@@ -82,8 +82,10 @@ const SETTING_LINE =
 /** Secrets that show by their form: a PEM private key, a service's token, a password in a URL or in a setting. */
 export function embeddedSecrets(text: string): string[] {
   if (text.length < 12 || !EMBEDDED_HINT.test(text)) return [];
-  const found = EMBEDDED.flatMap((form) => Array.from(text.matchAll(form), (match) => match[1]!.trim()));
-  for (const [, name, doubleQuoted, singleQuoted, bare] of text.matchAll(SETTING_LINE)) {
+  // Nearly every text has none, and searching costs far less than setting up an iteration.
+  const matches = (form: RegExp): RegExpExecArray[] => (text.search(form) < 0 ? [] : [...text.matchAll(form)]);
+  const found = EMBEDDED.flatMap(matches).map((match) => match[1]!.trim());
+  for (const [, name, doubleQuoted, singleQuoted, bare] of matches(SETTING_LINE)) {
     // In such files, a bare `secret` nearly always names one that is kept elsewhere.
     if (name !== "secret" && isSecretName(name!)) found.push((doubleQuoted ?? singleQuoted ?? bare)!);
   }

@@ -39,7 +39,7 @@ function escapeCodePoint(char: string): string {
 /** Turns `module.a.provider["SOURCE"].ALIAS`, or the older `provider.NAME.ALIAS`, into `SOURCE#ALIAS`. */
 export function parseProvider(reference: string | undefined, resourceType: string): string {
   const [, source, name, alias] =
-    /(?:^|\.)provider(?:\["([^"]+)"\]|\.([\w-]+))(?:\.(.+))?$/.exec(reference ?? "") ?? [];
+    /^(?:module\.[^.]+\.)*provider(?:\["([^"]+)"\]|\.([\w-]+))(?:\.(.+))?$/.exec(reference ?? "") ?? [];
   const provider = source ?? name ?? resourceType.split("_")[0]!;
   return alias ? `${provider}#${alias}` : provider;
 }

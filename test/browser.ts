@@ -13,6 +13,8 @@ const QUIET = [
   "--disable-sync",
 ];
 
+const PATIENCE_MS = 60_000;
+
 let browser;
 const contexts = [];
 const faults = [];
@@ -38,6 +40,7 @@ export async function openSite({ tls, ...options } = {}) {
   const visit = async (path, options) => {
     const context = await browser.newContext({ baseURL: url, ignoreHTTPSErrors: Boolean(tls), ...options });
     contexts.push(context);
+    context.setDefaultTimeout(PATIENCE_MS);
     const page = await context.newPage();
     page.on("pageerror", (error) => faults.push(error.message));
     page.on("request", (request) => request.url().startsWith(url) || faults.push(`asked for ${request.url()}`));
@@ -59,6 +62,6 @@ export async function openSite({ tls, ...options } = {}) {
 }
 
 /** An assertion that waits for the page. */
-export const eventually = (read) => expect.poll(read, { timeout: 60_000 });
+export const eventually = (read) => expect.poll(read, { timeout: PATIENCE_MS });
 
 export const textOf = (locator) => eventually(() => locator.allInnerTexts().then((all) => all.join("\n")));

@@ -14,6 +14,8 @@ describeWith(["chromium"], "empty, failing and large fleets", () => {
     await site.write("a", stateOf({}));
     await page.goto("/stacks/a/drift");
     await textOf(page.locator("main")).toContain("This stack has never been checked");
+    await page.getByRole("button", { name: "Check now" }).click();
+    await textOf(page.getByRole("region", { name: "Status" })).toMatch(/0 resources checked\s+just now/);
     await page.goto("/stacks/a?at=7");
     await textOf(page.getByRole("alert")).toContain("no deployment 7");
   });
@@ -67,9 +69,9 @@ describeWith(["chromium"], "empty, failing and large fleets", () => {
     const page = await site.signIn("/stacks/big");
     const rows = page.locator("tbody tr");
     await eventually(() => rows.count()).toBe(100);
-    await rows.last().scrollIntoViewIfNeeded();
-    await page.mouse.wheel(0, 500);
-    await textOf(rows.nth(150)).toContain("aws_instance.n00150");
+    const scrollToEnd = () => page.evaluate(() => scrollTo(0, document.body.scrollHeight));
+    await eventually(() => scrollToEnd().then(() => rows.count())).toBeGreaterThan(500);
+    expect(await rows.nth(500).textContent()).toContain("aws_instance.n00500");
     await page.getByRole("searchbox").fill("n14999");
     await textOf(rows).toMatch(/^aws_instance\.n14999\s+aws_instance\s+i-14999\s*$/);
 

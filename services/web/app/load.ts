@@ -1,4 +1,4 @@
-import { useEffect, useState } from "preact/hooks";
+import { useEffect, useRef, useState } from "preact/hooks";
 import type { Input, Operation, Reply } from "../../api/client.ts";
 import { client } from "./api.ts";
 import { Store, useStore } from "./store.ts";
@@ -27,15 +27,21 @@ export function useLoad<T>(question: unknown, load: (signal: AbortSignal) => Pro
   const [attempt, setAttempt] = useState(0);
   const [answer, setAnswer] = useState<{ key?: string; data?: T; error?: Error }>({});
   const key = JSON.stringify([question, attempt]);
-  const round = useStore(refreshes);
+  // A refresh waits for the load under way, or a slow one would never end.
+  const [latest, underWay] = [useStore(refreshes), useRef<number | undefined>(undefined)];
+  const round = underWay.current ?? latest;
   useEffect(() => {
     const controller = new AbortController();
-    const { signal } = controller;
-    load(signal).then(
-      (data) => signal.aborted || setAnswer({ key, data }),
+    const settle = (next: Parameters<typeof setAnswer>[0]): void => {
+      if (controller.signal.aborted) return;
+      underWay.current = undefined;
+      setAnswer(next);
+    };
+    underWay.current = round;
+    load(controller.signal).then(
+      (data) => settle({ key, data }),
       // A refresh that fails leaves the last answer beside the error.
-      (error) =>
-        signal.aborted || setAnswer((last) => ({ key, error, data: last.key === key ? last.data : undefined })),
+      (error) => settle((last) => ({ key, error, data: last.key === key ? last.data : undefined })),
     );
     return () => controller.abort();
   }, [key, options?.live && round]);

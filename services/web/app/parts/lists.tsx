@@ -1,5 +1,6 @@
-// Long lists grow as they are read, so that a view's cost does not depend on the size of a stack.
-import type { ComponentChildren, VNode } from "preact";
+// Long lists grow as they are read, and the browser passes over the pages that are out of sight. So a view's cost
+// does not depend on the size of a stack.
+import { Component, type ComponentChildren, type VNode } from "preact";
 import { useEffect, useMemo, useRef, useState } from "preact/hooks";
 import type { Input, Operation, Reply } from "../../../api/client.ts";
 import { client } from "../api.ts";
@@ -13,21 +14,29 @@ interface PagedProps<Op extends Operation> {
   input: Input<Op>;
   /** The list is loaded again when this changes. */
   revision?: unknown;
+  /** The element that holds a page's rows. */
+  holder?: "tbody" | "div";
   rows(page: Reply<Op>): VNode[];
-  /** Puts the rows so far in their place. */
-  children(rows: ComponentChildren, first: Reply<Op>): ComponentChildren;
+  /** Puts the pages so far in their place. */
+  children(pages: ComponentChildren, first: Reply<Op>): ComponentChildren;
 }
 
 /** A list that the API pages. */
-export function Paged<Op extends Operation>({ operation, input, revision, rows, children }: PagedProps<Op>): VNode {
-  // Rows are made once, as their page arrives, and Preact passes over those that it has already drawn.
+export function Paged<Op extends Operation>({
+  operation,
+  input,
+  revision,
+  holder: Holder = "tbody",
+  rows,
+  children,
+}: PagedProps<Op>): VNode {
   const load = async (cursor?: string, signal?: AbortSignal): Promise<Page<Reply<Op>>> => {
     const reply = await client.call(operation, {
       ...input,
       query: { ...input.query, limit: PAGE, cursor } as never,
       signal,
     });
-    return { reply, rows: rows(reply), next: (reply as { next?: string }).next };
+    return { reply, drawn: <Holder class="page">{rows(reply)}</Holder>, next: (reply as { next?: string }).next };
   };
   const loaded = useLoad([operation, input, revision], (signal) => load(undefined, signal));
   const [later, setLater] = useState<{ first?: unknown; pages: Page<Reply<Op>>[] }>({ pages: [] });
@@ -39,7 +48,7 @@ export function Paged<Op extends Operation>({ operation, input, revision, rows, 
       {(first) => (
         <>
           {children(
-            [first, ...rest].map((page) => page.rows),
+            [first, ...rest].map(({ drawn }, index) => <Once key={index}>{drawn}</Once>),
             first.reply,
           )}
           <Failure error={more.error} />
@@ -52,8 +61,19 @@ export function Paged<Op extends Operation>({ operation, input, revision, rows, 
 
 interface Page<T> {
   reply: T;
-  rows: VNode[];
+  drawn: VNode;
   next: string | undefined;
+}
+
+/** Draws its child again only when it is given another. */
+export class Once extends Component<{ children: VNode }> {
+  override shouldComponentUpdate({ children }: { children: VNode }): boolean {
+    return children !== this.props.children;
+  }
+
+  render(): VNode {
+    return this.props.children;
+  }
 }
 
 /** The start of a list that is already loaded, and the button that shows more of it. */
@@ -69,7 +89,7 @@ export function useSome<T>(items: T[]): [some: T[], more: VNode | false] {
 function More({ shown, onMore }: { shown: unknown; onMore(): void }): VNode {
   const button = useRef<HTMLButtonElement>(null);
   useEffect(() => {
-    const observer = new IntersectionObserver(([entry]) => entry!.isIntersecting && button.current?.click());
+    const observer = new IntersectionObserver((entries) => entries.at(-1)!.isIntersecting && button.current?.click());
     observer.observe(button.current!);
     return () => observer.disconnect();
   }, [shown]);
@@ -88,17 +108,21 @@ interface TableProps {
 
 export function Table({ columns, children }: TableProps): VNode {
   return (
-    <table>
+    <table
+      style={{
+        "--columns": Object.values(columns)
+          .map((share) => `minmax(0, ${share}fr)`)
+          .join(" "),
+      }}
+    >
       <thead>
         <tr>
-          {Object.entries(columns).map(([title, share]) => (
-            <th key={title} style={{ width: `${share}%` }}>
-              {title}
-            </th>
+          {Object.keys(columns).map((title) => (
+            <th key={title}>{title}</th>
           ))}
         </tr>
       </thead>
-      <tbody>{children}</tbody>
+      {children}
     </table>
   );
 }
@@ -108,7 +132,9 @@ export function TableOf<T>(props: { columns: TableProps["columns"]; items: T[]; 
   const [some, more] = useSome(props.items);
   return (
     <>
-      <Table columns={props.columns}>{some.map(props.children)}</Table>
+      <Table columns={props.columns}>
+        <tbody>{some.map(props.children)}</tbody>
+      </Table>
       {more}
     </>
   );

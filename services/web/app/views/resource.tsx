@@ -81,6 +81,7 @@ function History({ stack, address }: Props): VNode {
       <Paged
         operation="GET /stacks/{stack}/history"
         input={{ params: { stack }, query: { address } }}
+        holder="div"
         rows={({ changes }) =>
           changes.map((change) => (
             <ChangeCard key={`${address} ${change.deployment} ${change.time}`} change={change}>

@@ -26,6 +26,7 @@ export function Changes({ stack, revision, at, deployment, query }: Moment): VNo
         operation="GET /stacks/{stack}/diff"
         input={{ params: { stack }, query: { from, to: at } }}
         revision={revision}
+        holder="div"
         rows={({ changes }) =>
           changes.map((change) => (
             <ChangeCard key={`${change.address} ${change.deposed} ${change.action}`} change={change}>

@@ -8,6 +8,7 @@ import { useAll, useLoad } from "../../load.ts";
 import { hrefWith, navigate } from "../../location.ts";
 import { Counts, type Deployment } from "../../parts/changes.tsx";
 import { Field, Form, useSettling } from "../../parts/forms.tsx";
+import { Once } from "../../parts/lists.tsx";
 import { Failure } from "../../parts/states.tsx";
 import { Badge, Time, toneOf } from "../../parts/text.tsx";
 import { type Column, columnsOf } from "./columns.ts";
@@ -65,7 +66,7 @@ export function Timeline({ stack, last, outcome, at, moment }: Props): VNode {
         </div>
         <div class="tape" style={{ "--count": last, "--at": number }}>
           <div class="head" />
-          {tape}
+          <Once>{tape}</Once>
           <input
             type="range"
             aria-label="Deployment"

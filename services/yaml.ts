@@ -4,7 +4,7 @@ import { Problem } from "../model/problem.ts";
 export async function parseYaml(text: string, file: string): Promise<unknown> {
   const { LineCounter, parseDocument, visit } = await import("yaml");
   const lines = new LineCounter();
-  const document = parseDocument(text, { lineCounter: lines, merge: true, prettyErrors: false });
+  const document = parseDocument(text, { lineCounter: lines, merge: true, stringKeys: true, prettyErrors: false });
   const refuse = (offset: number, cause: string): never => {
     throw new Problem("invalid", `${file}, line ${lines.linePos(offset).line}: ${cause}`);
   };

@@ -65,7 +65,7 @@ test("a reader can change nothing, and read no state in clear", () => {
   const changing = routes.filter(
     ({ role, method, path }) => role === "reader" && (method !== "GET" || /raw|\/tf\//.test(path)),
   );
-  const asking = /\/(?:graphql|replays|replays\/\{id\}\/reproduction|checks|session|bundles)$/;
+  const asking = /\/(?:graphql|replays|replays\/\{id\}\/reproduction|session|policies\/bundle)$/;
   expect(changing.filter(({ path }) => !asking.test(path))).toEqual([]);
 });
 

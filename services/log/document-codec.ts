@@ -1,6 +1,6 @@
 // A document is stored whole, as a keyframe of compressed blocks, or as a delta from an earlier one. A new keyframe
 // is written whenever following the deltas would cost too much, so no read gets slower as history grows.
-import { subtle } from "node:crypto";
+import { hash, subtle } from "node:crypto";
 import type { DocumentRef } from "../../model/events.ts";
 import { compress, decompress } from "./compression.ts";
 import type { StreamKey } from "./sealing.ts";
@@ -47,8 +47,9 @@ export interface Header extends Chain {
   edits?: Edit[];
 }
 
-/** Hashes off the main thread. */
+/** A large document is hashed off the main thread, at the price of a copy. */
 export async function hashDocument(bytes: Uint8Array): Promise<string> {
+  if (bytes.length < BLOCK_BYTES) return hash("sha256", bytes);
   return Buffer.from(await subtle.digest("SHA-256", bytes)).toString("hex");
 }
 

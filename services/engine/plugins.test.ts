@@ -5,6 +5,7 @@ import { beforeAll, expect, it } from "vitest";
 import { folderWith, onCleanUp, ROOT, run, serve, statetape } from "../../test/harness.ts";
 import { PLUGINS } from "../../test/lab.ts";
 import { startMoto } from "../../test/moto.ts";
+import { stateOf } from "../../test/states.ts";
 import { describeWith } from "../../test/tools.ts";
 
 const example = (name) => join(ROOT, "examples/engine", name);
@@ -65,6 +66,23 @@ outputs: { note: { $ref: data.local_file.note.content } }
     expect(readFileSync(join(cwd, "note.txt"), "utf8")).toBe(outputs.note);
     await cli("up", "s", "none.json", "--yes");
     expect([await attributes(), existsSync(join(cwd, "note.txt"))]).toEqual([{}, false]);
+  });
+
+  it("creates local files again, however many were deleted", async () => {
+    const files = [..."abc"].map((name) => [`local_file.${name}`, { filename: `out/${name}`, content: name }]);
+    const { cwd, cli } = project({ "stack.json": { providers: { local: {} }, resources: Object.fromEntries(files) } });
+    await cli("up", "s", "stack.json", "--yes");
+    rmSync(join(cwd, "out"), { recursive: true });
+    expect((await cli("up", "s", "stack.json", "--yes")).changes.create).toBe(3);
+  });
+
+  it.each([
+    [{ $ref: "random_pet.a.id", more: "x" }, "$ref must be alone"],
+    [{ $secert: "x" }, "did you mean $secret?"],
+  ])("does not deploy the broken function %j as text", async (keepers, message) => {
+    const cwd = folderWith({ "s.json": { providers: { random: {} }, resources: { "random_pet.b": { keepers } } } });
+    const { status, stderr } = await statetape(["preview", "s", "s.json", "--plugin-dir", PLUGINS], { cwd });
+    expect([status, stderr]).toEqual([1, expect.stringContaining(message)]);
   });
 
   it("takes aliases, secrets from the environment, JSON text and literal objects", async () => {
@@ -244,6 +262,24 @@ describeWith(["tofu", "moto_server", "provider:aws"], "the aws provider", () => 
       { action: "create" },
     ]);
     expect((await made.cli("state", "other")).resources[0].attributes.id).toBe(id);
+  });
+
+  it("does not create again what seems gone because it is in another account", async () => {
+    const arn = "arn:aws:ssm:us-east-1:999999999999:parameter/a";
+    const config = { ...moto.provider, skip_requesting_account_id: false, skip_credentials_validation: false };
+    const resources = { "aws_ssm_parameter.a": { name: "/a", type: "String", value: "v" } };
+    const { cwd, cli } = project(
+      {
+        "old.tfstate": stateOf({ "aws_ssm_parameter.a": { id: "/a", name: "/a", arn } }),
+        "stack.json": { providers: { aws: { config } }, resources },
+      },
+      { ...moto.env, ...server.env },
+    );
+    await cli("import", "far", "old.tfstate");
+    const args = ["up", "far", "stack.json", "--yes"];
+    const refused = await statetape([...args, "--plugin-dir", PLUGINS], { cwd, env: { ...moto.env, ...server.env } });
+    expect([refused.status, refused.stderr]).toEqual([1, expect.stringContaining("another account")]);
+    expect((await cli(...args, "--accept-missing")).changes.create).toBe(1);
   });
 
   it("updates a set of blocks in place, replaces, and destroys", async () => {

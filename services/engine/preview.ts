@@ -1,7 +1,9 @@
 import { about, Problem } from "../../model/problem.ts";
 import { cloudIdOf, keyOf } from "../../model/resource.ts";
 import type { Attributes, Value } from "../../model/value.ts";
+import { isInAnotherAccount } from "../providers/aws-account.ts";
 import { holdsUnknown, inferType } from "../providers/coerce.ts";
+import { providerModuleOf } from "../providers/module-providers.ts";
 import { type ResourceMode, schemaOf } from "../providers/provider.ts";
 import type { Change, Doubt, Operation, Preview } from "./change.ts";
 import { decide } from "./decide.ts";
@@ -20,6 +22,7 @@ export interface PreviewRequest {
   providers: Providers;
   doubts: Doubt[];
   refresh: boolean;
+  acceptMissing: boolean;
   signal: AbortSignal;
   onProgress(done: number, total: number): void;
 }
@@ -86,6 +89,7 @@ class Previewer {
     signal.throwIfAborted();
     const changes = results.filter((change) => change !== undefined);
     this.#guard(changes);
+    if (!this.request.acceptMissing) await this.#checkAccounts(changes);
     if (this.#errors.size > 0) throw new Problem("invalid", [...this.#errors].slice(0, MAX_ERRORS).join("\n"));
     if (operation === "refresh") return { operation, time, changes, dropped: [], outputs: state.outputs };
     return { operation, time, changes, dropped, outputs: converges ? evaluateOutputs(graph, this.#scope) : {} };
@@ -139,6 +143,13 @@ class Previewer {
 
   async #planUndeclared(stored: StoredObject): Promise<Change> {
     const { operation, graph } = this.request;
+    const module = providerModuleOf(stored);
+    // With the program's settings it could read as gone, and be forgotten while it exists.
+    if (module)
+      throw new Problem(
+        "invalid",
+        `its provider is configured in ${module}, with settings that the state lacks; declare it with renamedFrom`,
+      );
     const change = await this.#load(nameOfObject(stored), stored);
     if (operation === "refresh" || !change.prior) return change;
     const retain = graph.declarations.get(keyOf(change.name))?.retain || notesOf(stored).retain;
@@ -157,6 +168,24 @@ class Previewer {
     change.refreshed = refresh || this.#doubted.has(keyOf(nameOfObject(stored)));
     change.prior = change.refreshed ? await provider.read(name.type, change.upgraded) : change.upgraded;
     return change;
+  }
+
+  /** In another account everything reads as gone, and a stack can be too small for that to look suspect. */
+  async #checkAccounts(changes: Change[]): Promise<void> {
+    const lost = changes.filter(({ upgraded, prior, importing }) => upgraded && (!prior || importing));
+    for (const [provider, { name }] of new Map(lost.map((change) => [change.provider, change]))) {
+      const { settings = {} } = this.request.providers.spec(name.provider) ?? {};
+      const arns = changes
+        .filter((change) => change.provider === provider)
+        .map(({ upgraded }) => upgraded?.attributes.arn);
+      await this.#attempt(name.address, async () => {
+        if (!(await isInAnotherAccount(provider, settings, arns))) return undefined;
+        throw new Problem(
+          "conflict",
+          "it seems gone, but the provider's credentials are for another account. If that is meant, run again with --accept-missing",
+        );
+      });
+    }
   }
 
   #guard(changes: Change[]): void {

@@ -1,9 +1,11 @@
 // What a preview comes to: the order of its steps, whether it may go ahead, and what the user is told.
 import { withoutSuspects } from "../../model/drift/classify.ts";
 import { countChanges, type PlanCounts } from "../../model/plan.ts";
+import { keyOf } from "../../model/resource.ts";
 import { type Attributes, equal, member } from "../../model/value.ts";
+import { LOCAL_TYPES } from "../providers/provider.ts";
 import type { Change, Doubt, Preview } from "./change.ts";
-import { type Doubts, refusalFor, weighDoubts } from "./doubts.ts";
+import { type Doubts, weighDoubts } from "./doubts.ts";
 import { type Order, orderSteps } from "./order.ts";
 import { hasDrifted, planFile } from "./plan-file.ts";
 import type { Review } from "./server/schemas.ts";
@@ -60,7 +62,7 @@ export function prepare(
     interrupted: known.map((doubt) => ({ ...doubt, settled: doubts.settled.includes(doubt) })),
     hasWork: [steps, dropped, bookkeeping, changedOutputs, doubts.settled].some((list) => list.length > 0),
   };
-  const refusals = [...refusalFor(doubts.blocking), ...(acceptMissing ? [] : suspicionsOf(changes))];
+  const refusals = [...doubts.refusals, ...(acceptMissing ? [] : suspicionsOf(changes, known))];
   return { preview, order, settlement, doubts, file: planFile(preview, order.createsFirst), summary, refusals };
 }
 
@@ -79,8 +81,12 @@ function namesOfChanged(before: Attributes, after: Attributes): string[] {
 }
 
 /** Wrong credentials look just like an emptied account, and going on would forget or duplicate everything. */
-function suspicionsOf(changes: Change[]): string[] {
-  const read = changes.filter(({ upgraded }) => upgraded);
+function suspicionsOf(changes: Change[], doubts: Doubt[]): string[] {
+  // An interrupted run was deleting these, so their absence is no surprise.
+  const expected = new Set(doubts.filter(({ action }) => action === "delete").map(keyOf));
+  const read = changes.filter(
+    ({ upgraded, name }) => upgraded && !LOCAL_TYPES.has(name.type) && !expected.has(keyOf(name)),
+  );
   const stored = read.map(({ name }) => ({ ...name, attributes: {}, dependencies: [], sensitive: [] }));
   const readings = read.flatMap(({ prior, importing }, index) =>
     !prior || importing ? [{ stored: stored[index]! }] : [],

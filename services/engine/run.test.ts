@@ -1,6 +1,9 @@
 import fc from "fast-check";
-import { describe, expect, it } from "vitest";
+import { describe, expect, it, vi } from "vitest";
+import { UNKNOWN } from "../../model/value.ts";
 import { openEngine } from "../../test/engine.ts";
+import { Custom } from "../providers/custom.ts";
+import { ProviderError } from "../providers/provider.ts";
 import { all, interpolate, secret } from "./engine.entry.ts";
 
 const actions = ({ steps }) => steps.map(({ address, action }) => `${action} ${address}`);
@@ -76,6 +79,26 @@ describe("the engine", () => {
     expect((await engine.up(program, { acceptMissing: true })).changes.create).toBe(3);
   });
 
+  it("believes the absence of what an interrupted run was deleting", async () => {
+    const engine = await openEngine();
+    await engine.up((thing) => [..."abc"].map((name) => thing(name)));
+    engine.cloud.before = () => Promise.reject(Object.assign(new Error(), { code: "ECONNRESET" }));
+    expect((await engine.destroy()).status).toBe("failed");
+    engine.cloud.things.clear();
+    expect([(await engine.destroy()).status, (await engine.state()).resources]).toEqual(["succeeded", []]);
+  });
+
+  it("does not offer to adopt an interrupted replacement beside the object that it replaces", async () => {
+    const engine = await openEngine();
+    const program = (thing) => thing("a", { name: "new" }, { createBeforeDestroy: true });
+    await engine.up((thing) => thing("a"));
+    engine.cloud.before = () => Promise.reject(Object.assign(new Error(), { code: "ECONNRESET" }));
+    await engine.up(program);
+    engine.cloud.before = async () => {};
+    expect((await engine.up(program)).errors).toEqual([expect.stringContaining("delete that by hand")]);
+    expect((await engine.up(program, { settle: ["thing.a"] })).status).toBe("succeeded");
+  });
+
   it("keeps what succeeded, and skips only what depends on a failure", async () => {
     const engine = await openEngine();
     const program = (thing) => [family()(thing), thing("other")];
@@ -149,15 +172,33 @@ describe("replacing and deleting", () => {
 
   it("replaces what a failed creation left tainted", async () => {
     const engine = await openEngine();
-    await engine.up((thing) => thing("a"));
-    const state = await engine.rawState();
-    state.resources[0].instances[0].status = "tainted";
-    await engine.write("s", JSON.stringify(state));
-    await engine.up((thing) => thing("a"));
+    const program = (thing) => thing("b", { parent: thing("a").id });
+    // Only a plugin can answer with both an object and an error.
+    const { apply } = Custom.prototype;
+    const spy = vi.spyOn(Custom.prototype, "apply").mockImplementationOnce(async function (...args) {
+      const { attributes } = (await apply.apply(this, args)).instance;
+      return { instance: { attributes: { ...attributes, key: UNKNOWN } }, error: new ProviderError("never ready") };
+    });
+    expect(await engine.up(program)).toMatchObject({ status: "failed", errors: ["thing.a: never ready"] });
+    spy.mockRestore();
+    expect((await engine.state()).resources).toMatchObject([{ tainted: true, attributes: { id: "id-1" } }]);
+    expect(await engine.up(program)).toMatchObject({ status: "succeeded", interrupted: [] });
     expect([engine.cloud.calls, (await engine.state()).resources[0].tainted]).toEqual([
-      ["delete a", "create a"],
+      ["delete a", "create a", "create b"],
       undefined,
     ]);
+  });
+
+  it("does not look with its own settings for what a module's provider made, until it is declared", async () => {
+    const engine = await openEngine();
+    await engine.up((thing) => thing("a"));
+    const state = await engine.rawState();
+    Object.assign(state.resources[0], { module: "module.m", provider: `module.m.${state.resources[0].provider}` });
+    await engine.write("s", JSON.stringify(state));
+    await expect(engine.destroy()).rejects.toThrow(/configured in module\.m/);
+    await engine.up((thing) => thing("a", {}, { renamedFrom: "module.m.thing.a" }));
+    await engine.destroy();
+    expect(engine.cloud.calls).toEqual(["delete a"]);
   });
 
   it("protects a resource, even once it has left the program", async () => {
@@ -298,6 +339,13 @@ describe("programs", () => {
     expect(JSON.stringify([results, first, await engine.events()])).not.toMatch(/\b4711\b|yek-detareneg|generated-key/);
     expect(first.outputs).toEqual({ both: { $secret: expect.any(String) }, plain: "visible" });
     expect(first.resources[1].attributes.tags.plain).toBe("visible");
+  });
+
+  it("keeps short and numeric secrets out of errors", async () => {
+    const engine = await openEngine();
+    engine.cloud.before = async () => Promise.reject(new Error('got "a+b" and 73, not 730'));
+    const { errors } = await engine.up((thing) => thing("a", { zone: secret("a+b"), size: secret(73) }));
+    expect(errors).toEqual(['thing.a: got "…" and …, not 730']);
   });
 
   it.each([

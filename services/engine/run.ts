@@ -89,9 +89,19 @@ class Run {
 
   async take(doubts: Doubt[]): Promise<RunResult> {
     const { graph, providers, state, request } = this;
-    const { operation, refresh = true, signal, observer } = request;
+    const { operation, refresh = true, acceptMissing = false, signal, observer } = request;
     const onProgress = (done: number, total: number): void => observer?.onProgress(done, total);
-    const found = await preview({ operation, graph, state, providers, doubts, refresh, signal, onProgress });
+    const found = await preview({
+      operation,
+      graph,
+      state,
+      providers,
+      doubts,
+      refresh,
+      acceptMissing,
+      signal,
+      onProgress,
+    });
     graph.checkComplete();
     const prepared = prepare(found, state, doubts, request);
     const proposal = await this.#propose(prepared);

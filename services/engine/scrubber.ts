@@ -1,8 +1,9 @@
+import { canonicalJson } from "../../model/json.ts";
 import { eachLeaf, valueAt } from "../../model/path.ts";
 import { Problem } from "../../model/problem.ts";
 import { Recogniser } from "../../model/secrets/recognise.ts";
 import { Redactor } from "../../model/secrets/redactor.ts";
-import type { Value } from "../../model/value.ts";
+import { BigNumber, type Value } from "../../model/value.ts";
 import { withoutValues } from "../providers/scrub.ts";
 import type { Marked } from "./program/evaluate.ts";
 
@@ -26,6 +27,15 @@ export class Scrubber {
       for (const path of secrets) eachLeaf([valueAt(value, path) ?? null], (leaf) => this.#marked.add(leaf));
     }
     const redactor = new Redactor(this.#recogniser.result(), String);
-    return new Problem(kind, withoutValues(redactor.text(message), [...this.#marked]));
+    const marked = [...this.#marked];
+    return new Problem(kind, marked.reduce(withoutWord, withoutValues(redactor.text(message), marked)));
   }
+}
+
+/** Short texts and numbers are hidden only where they stand alone, or little of the message would be left. */
+function withoutWord(message: string, leaf: Value): string {
+  const word = typeof leaf === "number" || leaf instanceof BigNumber ? canonicalJson(leaf) : leaf;
+  if (typeof word !== "string" || word.trim() === "" || !message.includes(word)) return message;
+  const escaped = word.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
+  return message.replace(new RegExp(`(?<!\\w)${escaped}(?!\\w)`, "g"), "…");
 }

@@ -51,7 +51,7 @@ export function showResult(
     succeeded: `Done, as deployment ${deployment}.`,
     failed: `Deployment ${deployment} failed. What succeeded is in the state.`,
     interrupted: `Deployment ${deployment} was interrupted. What succeeded is in the state.`,
-    declined: "Not approved; nothing was changed.",
+    declined: "Not approved; nothing was changed. To go ahead without being asked, add --yes.",
     blocked:
       gate === shown
         ? "Blocked by policy; nothing was changed."

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import type { Area } from "../area.ts";
 
-/** Settings by provider and alias: `aws`, `aws.us`, or with more of the source, `hashicorp/aws.us`. */
+/** Settings by provider and alias: `aws`, `aws.us`, `module.vpc.aws`, or with more of the source, `hashicorp/aws.us`. */
 export const providerSettings = z.record(z.string(), z.record(z.string(), z.unknown()).nullable());
 export type ProviderSettings = z.output<typeof providerSettings>;
 

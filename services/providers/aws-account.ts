@@ -1,5 +1,4 @@
 import type { Attributes } from "../../model/value.ts";
-import type { Entry } from "../record/snapshot.ts";
 import { coerceBlock } from "./coerce.ts";
 import type { Provider } from "./provider.ts";
 
@@ -9,13 +8,16 @@ const IDENTITY = "aws_caller_identity";
  * Whether the provider is signed in to an account that none of the resources' ARNs name. There each reads as deleted,
  * with no error, and a stack can be too small for that to look suspect.
  */
-export async function isInAnotherAccount(provider: Provider, settings: Attributes, entries: Entry[]): Promise<boolean> {
+export async function isInAnotherAccount(
+  provider: Provider,
+  settings: Attributes,
+  identifiers: unknown[],
+): Promise<boolean> {
   const schema = provider.schemas.find("data", IDENTITY);
   // These say that the account cannot be asked for, as with an emulator.
   const mayAsk = [settings.skip_requesting_account_id, settings.skip_credentials_validation].every(
     (skip) => String(skip) !== "true",
   );
-  const identifiers = entries.flatMap(({ name }) => name.identifiers);
   const accounts = identifiers.flatMap((id) => /^arn:(?:[^:]*:){3}(\d{12}):/.exec(String(id))?.[1] ?? []);
   if (!schema || !mayAsk || accounts.length === 0) return false;
   const { account_id } = await provider.readData(IDENTITY, coerceBlock(schema, {}));

@@ -73,3 +73,6 @@ export function schemaOf(schemas: Schemas, mode: ResourceMode, type: string): Sc
   const noun = mode === "data" ? "data source" : "resource type";
   throw new Problem("invalid", `the provider has no ${noun} ${type}${suggest(type, schemas.types(mode))}`);
 }
+
+/** They lie on the machine that made them, and no credentials are needed to see them. */
+export const LOCAL_TYPES: ReadonlySet<string> = new Set(["local_file", "local_sensitive_file"]);

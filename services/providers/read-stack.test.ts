@@ -52,6 +52,22 @@ describe("reading a stack with a custom provider", () => {
     expect([(await look()).of["box_item.a"].status, calls.length]).toEqual([status, reads]);
   });
 
+  it("reads what a module configures a provider for only with that module's settings", async () => {
+    const { app, calls } = await setUp([null]);
+    const reference = 'provider["statetape.local/custom/box"]';
+    const state = JSON.parse(stateOf({ "box_item.own": ITEM, "box_item.inherited": ITEM }));
+    Object.assign(state.resources[0], { module: "module.eu", provider: `module.eu.${reference}.x` });
+    Object.assign(state.resources[1], { module: "module.eu", provider: reference });
+    await app.write("m", JSON.stringify(state));
+    const { of } = await check(app, "m", { box: {}, "box.x": {} });
+    expect([of["module.eu.box_item.own"].reason, of["module.eu.box_item.inherited"].status, calls.length]).toEqual([
+      expect.stringContaining('add "module.eu.box.x"'),
+      "gone",
+      2,
+    ]);
+    expect((await check(app, "m", { "module.eu.box.x": {} })).of["module.eu.box_item.own"].status).toBe("gone");
+  });
+
   it("takes the last check's read as the confirmation of a lasting change", async () => {
     const { look, calls } = await setUp([{ size: 2 }]);
     await look();

@@ -1,3 +1,4 @@
+import { append } from "../../model/ownership/lookup.ts";
 import type { PathPattern } from "../../model/path.ts";
 import { Problem } from "../../model/problem.ts";
 import type { RawResource } from "../../model/resource.ts";
@@ -11,8 +12,9 @@ import type { ProviderSettings } from "./area.ts";
 import { isInAnotherAccount } from "./aws-account.ts";
 import { withoutTypes } from "./coerce.ts";
 import { type Host, hostOf, launcherFor, type ProviderSpec } from "./host.ts";
+import { providerModulesIn } from "./module-providers.ts";
 import { Pool } from "./pool.ts";
-import { NoAnswer, type Provider, ProviderError, type ResourceMode, schemaOf } from "./provider.ts";
+import { LOCAL_TYPES, NoAnswer, type Provider, ProviderError, type ResourceMode, schemaOf } from "./provider.ts";
 import { InstanceReader } from "./read-instance.ts";
 import { type Schema, sensitivePaths, sensitivePatterns, setPatterns } from "./schema.ts";
 import { withoutValues } from "./scrub.ts";
@@ -50,8 +52,6 @@ interface Lease {
 
 /** They exist only in the state. */
 const BUILT_IN = new Set(["terraform_data"]);
-/** They lie on the machine that made them, so not finding one here proves nothing. */
-const LOCAL = new Set(["local_file", "local_sensitive_file"]);
 const MAX_STARTS = 3;
 
 /** Asks the providers what each resource of a state is like now. It fails only if `signal` aborts. */
@@ -60,9 +60,10 @@ export async function readStack(core: Core, request: StackRead): Promise<StackRe
   const reader = new StackReader(core, request, await core.history.read(request.stack, (view) => view.redactor));
   const entries = [...snapshot.entries.values()].filter(({ name }) => name.deposed === undefined);
   const groups = new Map<string, Entry[]>();
-  for (const entry of entries) groups.get(entry.name.provider)?.push(entry) ?? groups.set(entry.name.provider, [entry]);
+  const moduleOf = providerModulesIn(snapshot);
+  for (const entry of entries) append(groups, `${moduleOf(entry)} ${entry.name.provider}`, entry);
 
-  const done = Promise.all(Array.from(groups, ([provider, group]) => reader.readGroup(provider, group)));
+  const done = Promise.all(Array.from(groups.values(), (group) => reader.readGroup(group, moduleOf(group[0]!))));
   await (signal ? untilAborted(done, signal) : done);
   return {
     readings: entries.flatMap((entry) => reader.readings.get(entry) ?? []),
@@ -93,7 +94,7 @@ class StackReader {
   }
 
   /** Reads the resources of one provider configuration. */
-  async readGroup(provider: string, entries: Entry[]): Promise<void> {
+  async readGroup(entries: Entry[], module: string | undefined): Promise<void> {
     const { snapshot } = this.request;
     const managed = entries.filter(({ name }) => name.mode === "managed");
     const queue = managed.filter(({ name }) => !BUILT_IN.has(name.type)).reverse();
@@ -104,7 +105,7 @@ class StackReader {
       if (queue.length === 0) return;
       if (!snapshot.format.name.startsWith("terraform-"))
         throw new Problem("invalid", "only Terraform providers can be called directly; set drift.tool");
-      spec = await this.#findSpec(provider);
+      spec = await this.#findSpec(entries[0]!.name.provider, module);
       const launcher = launcherFor(this.#shared.host, spec);
       for (let starts = 0; queue.length > 0; starts++) {
         if (starts === MAX_STARTS) throw new NoAnswer("the provider keeps exiting");
@@ -112,7 +113,12 @@ class StackReader {
           this.#noteMarks(started, entries);
           let asked: Promise<boolean> | undefined;
           const { settings } = spec!;
-          const isElsewhere = () => (asked ??= isInAnotherAccount(started, settings, managed));
+          const isElsewhere = (): Promise<boolean> =>
+            (asked ??= isInAnotherAccount(
+              started,
+              settings,
+              managed.flatMap(({ name }) => name.identifiers),
+            ));
           await this.#drain({ provider: started, key: launcher.key, settings, isElsewhere }, queue);
           // Its credentials may have expired, and a new process would load new ones.
           if (managed.every((entry) => this.readings.get(entry)?.status === "unchecked")) retire();
@@ -159,7 +165,8 @@ class StackReader {
     const { stored: before, read: after } = await this.#shared.instances.read(provider, key, snapshot, entry);
     const written = snapshot.resource(entry);
     const stored = inModelShape(written, schema, before);
-    if (!after && LOCAL.has(written.type))
+    // Not finding it on this machine proves nothing.
+    if (!after && LOCAL_TYPES.has(written.type))
       throw new Problem("unavailable", "it is a local file, and is missing or differs on this machine");
     if (!after && (await isElsewhere()))
       throw new Problem("unavailable", "the provider's credentials are for another account");

@@ -7,18 +7,20 @@ import { nameOf, spellingsOf } from "./binaries.ts";
 import { type CustomProvider, customSource } from "./custom-definition.ts";
 import type { ProviderSpec } from "./host.ts";
 
-/** Finds a provider by the name that a state gives it: `SOURCE` or `SOURCE#ALIAS`. */
-export type SpecFinder = (provider: string) => Promise<ProviderSpec>;
+/** Finds a provider by the name that a state gives it: `SOURCE` or `SOURCE#ALIAS`, and the module that configures it. */
+export type SpecFinder = (provider: string, module: string | undefined) => Promise<ProviderSpec>;
 
 /** Settings in the configuration come before those of the stack's program. */
 export function specFinder(core: Core, stack: string, all: ProviderSettings): SpecFinder {
   let declared: ReturnType<typeof providersOfProgram> | undefined;
-  return async (provider) => {
+  return async (provider, module) => {
     const [source, alias] = provider.split("#") as [string, string?];
-    const settings = entryFor(all, source, alias);
+    const keyFor = (name: string): string => [module, name, alias].filter(Boolean).join(".");
+    const settings = entryFor(all, source, keyFor);
     if (settings === undefined) {
+      if (module) refuseUnset(keyFor(nameOf(source)));
       declared ??= providersOfProgram(core, stack);
-      return (await declared)?.spec(provider) ?? refuseUnset([nameOf(source), alias ?? []].flat().join("."));
+      return (await declared)?.spec(provider) ?? refuseUnset(keyFor(nameOf(source)));
     }
     const version = entryFor(core.config.stack(stack, versionSettings).providerVersions ?? {}, source);
     const isCustom = source === customSource({ name: nameOf(source) });
@@ -35,10 +37,14 @@ function refuseUnset(key: string): never {
 }
 
 /** The entry that names most of the source wins. */
-function entryFor<T>(entries: Record<string, T>, source: string, alias?: string): T | undefined {
+function entryFor<T>(
+  entries: Record<string, T>,
+  source: string,
+  keyFor: (name: string) => string = String,
+): T | undefined {
   const spellings = spellingsOf(source);
   const names = [...spellings, spellings[0]!.replace(/^[^/]+\//, ""), nameOf(spellings[0]!)];
-  const key = names.map((name) => (alias ? `${name}.${alias}` : name)).find((name) => Object.hasOwn(entries, name));
+  const key = names.map(keyFor).find((name) => Object.hasOwn(entries, name));
   return key === undefined ? undefined : entries[key];
 }
 

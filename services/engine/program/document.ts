@@ -6,6 +6,7 @@ import { parsePath } from "../../../model/path.ts";
 import { about, Problem } from "../../../model/problem.ts";
 import { isObject } from "../../../model/value.ts";
 import { cidrSubnet } from "../../../replay/helpers/cidr.ts";
+import { suggest } from "../../providers/coerce.ts";
 import type { CustomProvider } from "../../providers/custom-definition.ts";
 import { loadModule } from "../../providers/load-module.ts";
 import { formatAddress } from "../../record/terraform/address.ts";
@@ -29,12 +30,18 @@ const documentSchema = z.strictObject({
 });
 
 const FUNCTIONS: Record<string, (argument: unknown) => unknown> = {
-  $secret: secret,
-  $concat: (parts) => concat(Array.isArray(parts) ? parts : refuse("$concat takes a list")),
-  $json: (input) => outputOf({ kind: "transform", input, transform: canonicalJson }),
+  $ref: referenceTo,
+  $literal: (value) => value,
+  $secret: (value) => secret(inputOf(value)),
+  $concat: (parts) => concat(Array.isArray(parts) ? parts.map(inputOf) : refuse("$concat takes a list")),
+  $json: (input) => outputOf({ kind: "transform", input: inputOf(input), transform: canonicalJson }),
   $env: (name) => secret(process.env[String(name)] ?? refuse(`the environment variable ${name} is not set`)),
   $cidrSubnet: (input) =>
-    outputOf({ kind: "transform", input, transform: (given: Parameters<typeof cidrSubnet>) => cidrSubnet(...given) }),
+    outputOf({
+      kind: "transform",
+      input: inputOf(input),
+      transform: (given: Parameters<typeof cidrSubnet>) => cidrSubnet(...given),
+    }),
 };
 
 /** `folder` is where the paths of custom providers start from. */
@@ -76,12 +83,13 @@ function handleFor(handles: Map<string, ProviderHandle>, type: string, named: un
 function inputOf(value: unknown): unknown {
   if (Array.isArray(value)) return value.map(inputOf);
   if (!isObject(value)) return value;
-  const [name = "", ...others] = Object.keys(value);
-  if (others.length === 0) {
-    if (name === "$ref") return referenceTo(value.$ref);
-    if (name === "$literal") return value.$literal;
-    if (Object.hasOwn(FUNCTIONS, name)) return FUNCTIONS[name]!(inputOf(value[name]));
-  }
+  const keys = Object.keys(value);
+  const name = keys.find((key) => Object.hasOwn(FUNCTIONS, key));
+  if (name && keys.length === 1) return FUNCTIONS[name]!(value[name]);
+  // Taken as data, a misspelt or misplaced function would be deployed as text.
+  if (name) refuse(`${name} must be alone in its object; wrap the object in $literal if it is data`);
+  const meant = keys.length === 1 && keys[0]!.startsWith("$") ? suggest(keys[0]!, Object.keys(FUNCTIONS)) : "";
+  if (meant) refuse(`there is no function ${keys[0]}${meant}`);
   return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, inputOf(item)]));
 }
 

@@ -268,6 +268,9 @@ describeWith(["tofu", "git"], "run", () => {
     expect((await it.run(APPLY, { flags: ["--data", data] })).status).toBe(0);
     const { stdout } = await statetape(["--data", data, "state", it.stack, "--raw"]);
     expect(stdout).toBe(readFileSync(join(it.cwd, "terraform.tfstate.d/staging/terraform.tfstate"), "utf8"));
+
+    await it.bare("workspace", "new", "other");
+    expect((await it.run(APPLY, { flags: ["--data", data] })).stderr).toContain("there is no state here");
   });
 
   test.each([

@@ -22,6 +22,7 @@ const START_PATIENCE_MS = 60_000;
 /** The topic is the log, partitioned by stream, and the store is this node's copy of it. */
 export class KafkaTransport implements Transport {
   readonly #replica: Replica;
+  /** Emits a partition's number, so that one which is stuck is not waited on for as long as others move. */
   readonly #progress = new EventEmitter().setMaxListeners(0);
   readonly #store: Store;
   /** Why this node has stopped folding. To skip a message would be to disagree with the other nodes. */
@@ -118,7 +119,7 @@ export class KafkaTransport implements Transport {
         } catch (error) {
           this.#stop(error);
         }
-        this.#progress.emit("folded");
+        this.#progress.emit(String(partition));
       },
     });
     for (const [partition, end] of await this.#ends()) await this.#reach(partition, end, START_PATIENCE_MS);
@@ -128,7 +129,7 @@ export class KafkaTransport implements Transport {
     if (this.failure) return;
     this.failure = new Problem("unavailable", `this node has stopped reading the log: ${explain(cause)}`);
     logLine(this.failure.message);
-    this.#progress.emit("folded");
+    for (const partition of this.#progress.eventNames()) this.#progress.emit(partition);
   }
 
   /** Produces this folder's own log. The topic must be empty, since two logs cannot be merged. */
@@ -186,7 +187,7 @@ export class KafkaTransport implements Transport {
 
   async #reach(partition: number, end: number, patienceMs: number): Promise<void> {
     while (!this.failure && this.#replica.confirmed(partition) < end)
-      await patiently(once(this.#progress, "folded"), patienceMs);
+      await patiently(once(this.#progress, String(partition)), patienceMs);
     if (this.failure) throw this.failure;
   }
 }

@@ -32,6 +32,7 @@ export const runsRoutes = [
     reply: z.object({
       deployment: z.number(),
       outcome: z.enum(OUTCOMES),
+      resources: z.number().describe("How many the stack's current state has"),
       served: z.boolean().describe("Whether statetape is the stack's backend"),
       spoolKey: z.string().describe("Seals what the run keeps on disk while it cannot reach the server"),
     }),
@@ -39,10 +40,12 @@ export const runsRoutes = [
       const stream = core.history.stack(params.stack);
       const run = findRun(core.db, stream, params.run);
       if (!run) throw new Problem("not-found", `${params.stack} has no such run`);
-      const { number, outcome } = core.history.timeline(stream).deployment(run.id)!;
+      const timeline = core.history.timeline(stream);
+      const { number, outcome } = timeline.deployment(run.id)!;
       return {
         deployment: number,
         outcome,
+        resources: timeline.state()?.resources ?? 0,
         served: liveRange(core.db, stream).last !== null,
         spoolKey: stream.key.digest(`spool ${run.id}`),
       };

@@ -20,7 +20,7 @@ export const addRecordCommands: AddCommands = (program, cli) => {
     .action(async (stack, paths, options) => {
       if (!paths.some((path) => path.startsWith("s3://"))) {
         if (Object.keys(options).length > 0) throw new Problem("invalid", "these options are for s3:// alone");
-        return importFiles(cli, stack, paths);
+        return importFiles(cli, stack, paths).finally(() => cli.progress());
       }
       if (paths.length > 1)
         throw new Problem("invalid", "give an s3:// location by itself; a prefix imports many keys");

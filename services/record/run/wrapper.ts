@@ -3,8 +3,7 @@ import { hostname } from "node:os";
 import type { Claims } from "../../../model/events.ts";
 import { Problem } from "../../../model/problem.ts";
 import type { StepEvent } from "../../../model/transcript.ts";
-import type { Client } from "../../api/client.ts";
-
+import type { Client, Reply } from "../../api/client.ts";
 import type { GateResult } from "../../gate/schemas.ts";
 import { askApproval } from "./approval.ts";
 import { gatherClaims } from "./claims.ts";
@@ -67,7 +66,9 @@ export async function recordRun(options: RunOptions): Promise<RunResult> {
   const elsewhere = planned.file !== undefined && !tool.backend;
   const start = encodeEntry({ kind: "start", source: "run", time, claims, elsewhere }, state);
   await sendEntry(client, spool.name, start, deadline(start.length)).catch(refuseToApply);
-  const { deployment, spoolKey } = await run.look().catch(refuseToApply);
+  const { deployment, spoolKey, resources } = await run.look().catch(refuseToApply);
+  if (elsewhere && !state && resources > 0)
+    warn(`${spool.name.stack} has resources, but there is no state here; check the stack's name and the workspace`);
   return { ...(await run.deploy(new Outbox(client, spool, spoolKey, warn))), deployment };
 }
 
@@ -99,7 +100,7 @@ class Run {
     private readonly planned: Planned,
   ) {}
 
-  look(): Promise<{ deployment: number; spoolKey: string; served: boolean }> {
+  look(): Promise<Reply<"GET /stacks/{stack}/runs/{run}">> {
     return this.client.call("GET /stacks/{stack}/runs/{run}", { params: this.options.spool.name, signal: deadline() });
   }
 

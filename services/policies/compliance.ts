@@ -1,38 +1,12 @@
-// The published policies on each stack's latest deployment.
-import { hash } from "node:crypto";
-import { eq } from "drizzle-orm";
-import type { LoggedEvent } from "../../model/events.ts";
-import { type Core, SELF } from "../core.ts";
+// What the published policies say about each stack now.
+import type { Core } from "../core.ts";
 import { SYSTEM } from "../log/commit.ts";
-import { evaluationOf, withWaivers } from "./evaluate.ts";
+import { withWaivers } from "./evaluate.ts";
+import { evaluateLatest, loggedEvaluation } from "./evaluations.ts";
 import type { Evaluation } from "./events.ts";
-import { gatePool, LANES } from "./pool.ts";
+import { LANES } from "./pool.ts";
 import { publishedFor } from "./published.ts";
-import { withBundles } from "./resolve.ts";
 import type { Compliance, PolicySummary } from "./schemas.ts";
-import { evaluations } from "./tables.ts";
-
-type Evaluated = Evaluation & { timeless: boolean };
-
-/** Logs what the published policies say about the latest deployment, unless that is logged already. */
-export async function recordEvaluation(core: Core, stack: string): Promise<void> {
-  const basis = basisOf(core, stack);
-  const deployment = core.history.timeline(core.history.stack(stack)).lastDeployment()?.id;
-  if (publishedFor(core.db, stack).length === 0 || recorded(core, stack, basis)) return;
-  const raw = await evaluate(core, stack);
-  const policies = raw.policies.map(({ name, version, hash }) => ({ name, version, hash }));
-  const findings = raw.findings.map(({ policy, address, verdict, introduced }) => ({
-    policy,
-    address,
-    verdict,
-    introduced,
-  }));
-  await core.log.write(stack, SELF, (draft) => {
-    // Another node may have been quicker, and a newer deployment gets an evaluation of its own.
-    if (basisOf(core, stack) !== basis || recorded(core, stack, basis)) return;
-    draft.add({ type: "policy.evaluated", deployment, data: { policies, findings, basis }, raw });
-  });
-}
 
 export async function complianceOf(core: Core, names: string[], signal?: AbortSignal): Promise<Compliance> {
   await core.log.transport.catchUp(SYSTEM);
@@ -62,32 +36,11 @@ function statusOf({ policies, findings }: Evaluation): Compliance["stacks"][numb
 /** From the log if that is still true, and otherwise evaluated now. */
 async function currentEvaluation(core: Core, stack: string, signal?: AbortSignal): Promise<Evaluation> {
   if (publishedFor(core.db, stack).length === 0) return { policies: [], findings: [] };
-  const logged = recorded(core, stack, basisOf(core, stack));
-  const { policies, findings } = logged?.timeless ? logged : await evaluate(core, stack, signal);
+  const logged = loggedEvaluation(core, stack);
+  const { policies, findings } = logged?.timeless ? logged : await evaluateLatest(core, stack, signal);
   // A secret may have been recognised since.
   const scrubbed = await core.history.read(stack, ({ redactor }) =>
     findings.map((finding) => ({ ...finding, message: redactor.text(finding.message) })),
   );
   return withWaivers(core, stack, { policies, findings: scrubbed });
-}
-
-async function evaluate(core: Core, stack: string, signal?: AbortSignal): Promise<Evaluated> {
-  const chosen = await withBundles(core, publishedFor(core.db, stack));
-  const judged = await core.use(gatePool).run("judgeLatest", { chosen, stack, now: core.now() }, { signal });
-  return { ...evaluationOf(chosen, judged), timeless: judged.timeless };
-}
-
-function basisOf({ db, history }: Core, stack: string): string {
-  const timeline = history.timeline(history.stack(stack));
-  const { id, number, intent } = timeline.lastDeployment() ?? {};
-  const policies = publishedFor(db, stack).map(({ name, version }) => [name, version]);
-  return hash("sha256", JSON.stringify([id, number, intent, timeline.state()?.version, policies])).slice(0, 16);
-}
-
-function recorded({ db, history }: Core, stack: string, basis: string): Evaluated | undefined {
-  const stream = history.stack(stack);
-  const row = db.select().from(evaluations).where(eq(evaluations.stream, stream.id)).get();
-  return row?.basis === basis
-    ? (history.store.event(stream, row.event) as LoggedEvent<"policy.evaluated">).raw
-    : undefined;
 }

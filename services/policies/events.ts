@@ -24,22 +24,25 @@ export interface Evaluation {
   findings: ProposalFinding[];
 }
 
+/** `timeless` says that no check read the time. */
+export type Evaluated = Evaluation & { timeless: boolean };
+
+export interface Verdicts {
+  policies: { name: string; version?: number | undefined; hash: string }[];
+  findings: Pick<ProposalFinding, "policy" | "address" | "verdict" | "introduced">[];
+}
+
 declare module "../../model/events.ts" {
   interface EventPayloads {
     "policy.stored": { data: { hash: string }; raw: Bundle };
     "policy.published": { data: Published };
     "policy.withdrawn": { data: { name: string } };
     "policy.replayed": { data: RecordedReplay };
-    "policy.evaluated": {
-      data: {
-        policies: { name: string; version?: number | undefined; hash: string }[];
-        findings: Pick<ProposalFinding, "policy" | "address" | "verdict" | "introduced">[];
-        /** A digest of the deployment, state and policies that it was made from. */
-        basis: string;
-      };
-      /** Messages can quote values. `timeless` says that no check read the time. */
-      raw: Evaluation & { timeless: boolean };
-    };
+    /**
+     * `basis` is a digest of the deployment, state and policies. It and `raw`, whose messages can quote values, serve
+     * `compliance`, so a deployment that was no longer the latest has neither.
+     */
+    "policy.evaluated": { data: Verdicts & { basis?: string }; raw: Evaluated | undefined };
     "waiver.granted": {
       data: {
         id: string;
@@ -82,7 +85,7 @@ export const policiesProjection: Projection = {
         db.insert(replays).values({ stream, id: logged.data.id, event, time, actor, replay: logged.data }).run();
         break;
       case "policy.evaluated": {
-        const row = { stream, event, basis: logged.data.basis };
+        const row = { stream, event };
         db.insert(evaluations).values(row).onConflictDoUpdate({ target: evaluations.stream, set: row }).run();
         break;
       }

@@ -34,11 +34,12 @@ export function versionsOf(db: Database, name: string): PolicyRow[] {
 
 /** Those that apply to a stack. Without one, those that apply to every stack. */
 export function publishedFor(db: Database, stack: string | undefined): Published[] {
-  const applies = ({ stacks }: Published): boolean =>
-    !stacks || (stack !== undefined && stacks.some((glob) => matchesStack(glob, stack)));
-  return activePolicies(db)
-    .map(({ policy }) => policy)
-    .filter(applies);
+  return rowsFor(db, stack).map(({ policy }) => policy);
+}
+
+/** When the oldest of them was published. */
+export function publishedSince(db: Database, stack: string): number {
+  return Math.min(...rowsFor(db, stack).map(({ time }) => time));
 }
 
 export function storedBundle({ db, history: { store } }: Core, hash: string): Bundle {
@@ -90,6 +91,12 @@ export function withdraw(core: Core, actor: string, name: string): Promise<void>
     if (!versionsOf(core.db, name).at(-1)?.active) throw new Problem("not-found", `${name} is not a published policy`);
     draft.add({ type: "policy.withdrawn", data: { name } });
   });
+}
+
+function rowsFor(db: Database, stack: string | undefined): PolicyRow[] {
+  return activePolicies(db).filter(
+    ({ policy: { stacks } }) => !stacks || (stack !== undefined && stacks.some((glob) => matchesStack(glob, stack))),
+  );
 }
 
 function bundleEvent(db: Database, hash: string): number | undefined {

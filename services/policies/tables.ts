@@ -45,9 +45,8 @@ export const replays = sqliteTable("replays", {
   replay: text({ mode: "json" }).$type<RecordedReplay>().notNull(),
 });
 
-/** The event that holds each stack's latest evaluation, and what that was made from. */
+/** The event that holds each stack's latest evaluation. */
 export const evaluations = sqliteTable("policy_evaluations", {
   stream: integer().primaryKey(),
   event: integer().notNull(),
-  basis: text().notNull(),
 });

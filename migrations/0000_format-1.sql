@@ -267,8 +267,7 @@ CREATE TABLE `streams` (
 CREATE UNIQUE INDEX `streams_name_unique` ON `streams` (`name`);--> statement-breakpoint
 CREATE TABLE `policy_evaluations` (
 	`stream` integer PRIMARY KEY NOT NULL,
-	`event` integer NOT NULL,
-	`basis` text NOT NULL
+	`event` integer NOT NULL
 );
 --> statement-breakpoint
 CREATE TABLE `policy_bundles` (

@@ -96,6 +96,7 @@ describe("an unknown value", () => {
       "aws_s3_bucket_acl.a": { after: { bucket: id, acl: "public-read" } },
     });
     expect((await check(plan, ["aws/no-public-bucket"])).findings).toMatchObject([
+      { address: "aws_s3_bucket_acl.a", verdict: "unknown" },
       { address: "aws_s3_bucket.a", verdict: "fail" },
       { address: "aws_s3_bucket.logs", verdict: "unknown" },
     ]);

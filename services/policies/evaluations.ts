@@ -21,7 +21,7 @@ export async function recordEvaluations(core: Core, stack: string): Promise<void
   const timeline = core.history.timeline(stream);
   const since = publishedSince(core.db, stack);
   const isNew = ({ finished, lastVersion }: DeploymentRow): boolean =>
-    finished !== null && core.history.store.event(stream, lastVersion).recordedAt >= since;
+    finished !== null && core.history.store.event(stream, lastVersion)!.recordedAt >= since;
   const [latest, basis] = [timeline.lastDeployment(), basisOf(core, stack)];
   if (!latest) return;
   const superseded: DeploymentRow[] = [];

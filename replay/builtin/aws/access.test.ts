@@ -49,7 +49,15 @@ const bucketPolicy = (policy) => ({ "aws_s3_bucket_policy.p": { bucket: "b", pol
 const blocking = (setting) => ({ "aws_s3_bucket_public_access_block.b": { bucket: "b", [setting]: true } });
 cases("aws/no-public-bucket", [
   ["a private bucket", bucket(), "pass"],
-  ["a standalone policy", { ...bucket(), ...bucketPolicy(PUBLIC) }, "fail"],
+  ["a standalone policy", { ...bucket(), ...bucketPolicy(PUBLIC) }, { "aws_s3_bucket.b": "fail" }],
+  ["a policy on another stack's bucket", bucketPolicy(PUBLIC), "fail"],
+  ["an ACL on another stack's bucket", { "aws_s3_bucket_acl.a": { bucket: "b", acl: "public-read" } }, "fail"],
+  ["a private ACL on another stack's bucket", { "aws_s3_bucket_acl.a": { bucket: "b", acl: "private" } }, "pass"],
+  ...["ForAllValues:StringEquals", "Null"].map((operator) => [
+    `${operator}, which a stranger can meet`,
+    bucket({ policy: document({ Principal: "*", Condition: { [operator]: { "aws:PrincipalOrgID": "true" } } }) }),
+    "fail",
+  ]),
   [
     "a condition that anyone meets",
     bucket({ policy: document({ Principal: "*", Condition: { Bool: { "aws:SecureTransport": "true" } } }) }),

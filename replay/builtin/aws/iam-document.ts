@@ -14,8 +14,9 @@ const ANYONE_CAN_MEET =
 /** Whether a statement applies to any principal, with no condition that narrows who that is. */
 export function admitsAnyone({ Principal, NotPrincipal, Condition }: Attributes): boolean {
   const isAnyone = NotPrincipal !== undefined || Principal === "*" || listOf(Principal?.AWS).includes("*");
+  // These operators are met by a request that lacks the key, or that has any value for it.
   const narrows = ([operator, tests]: [string, Attributes]): boolean =>
-    !/Not|IfExists$/.test(operator) &&
+    !/Not|IfExists$|^ForAllValues:|^Null$/.test(operator) &&
     Object.entries(tests).some(
       ([key, values]) =>
         !ANYONE_CAN_MEET.test(key) && !listOf(values).some((value) => ["*", "0.0.0.0/0", "::/0"].includes(value)),

@@ -116,3 +116,13 @@ cases("aws/no-database-in-public-subnet", [
   ["one public subnet of two", { ...DATABASE, ...route("rtb-main") }, "fail"],
   ["private subnets", DATABASE, "pass"],
 ]);
+
+cases("aws/no-instance-in-public-subnet", [
+  ["an association with another stack's table", { ...BASE, ...ASSOCIATION }, "unknown"],
+  ["a route added to another stack's table", { ...BASE, ...ASSOCIATION, ...route("rtb-1") }, "fail"],
+  ["an association with the VPC's own table", { ...BASE, ...MOVED_MAIN, ...ASSOCIATION }, "pass"],
+]);
+
+cases("aws/no-database-in-public-subnet", [
+  ["another stack's subnet group", { "aws_db_instance.d": { db_subnet_group_name: "shared" } }, "unknown"],
+]);

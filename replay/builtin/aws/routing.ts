@@ -4,6 +4,8 @@ import { listOf } from "../exposure.ts";
 type Reader = Pick<Context<unknown>, "graph" | "maybe" | "unknown">;
 type Chain = (Resource | undefined)[];
 
+const TABLES = ["aws_route_table", "aws_default_route_table"];
+
 /** The resources that make a subnet public: its table has a route to an internet gateway. */
 function wayOut(context: Reader, subnetId: unknown): Chain | undefined {
   const { graph } = context;
@@ -19,7 +21,17 @@ function wayOut(context: Reader, subnetId: unknown): Chain | undefined {
       : [];
   if (!tableId) context.unknown("the route table of its subnet is not in this stack");
   const route = tableId ? internetRoute(context, tableId) : undefined;
+  if (!route && association && !isOwnTable(graph, tableId))
+    context.unknown("the route table of its subnet is not in this stack");
   return route && [subnet, cause, ...route];
+}
+
+/** A VPC's first table has no resource of its own, but is as much the stack's as the VPC is. */
+function isOwnTable(graph: Graph, id: unknown): boolean {
+  return (
+    TABLES.some((type) => graph.where(type, "id", id).length > 0) ||
+    ["main_route_table_id", "default_route_table_id"].some((path) => graph.where("aws_vpc", path, id).length > 0)
+  );
 }
 
 /** The id of a VPC's main table, and the resource that says so. */
@@ -36,7 +48,7 @@ function internetRoute({ graph, maybe }: Reader, tableId: unknown): Chain | unde
     Boolean(id) &&
     (graph.where("aws_internet_gateway", "id", id).length > 0 || (!isOtherGateway(id) && id.startsWith("igw-")));
   const isOtherGateway = (id: string): boolean => graph.where("aws_vpn_gateway", "id", id).length > 0;
-  const [table] = ["aws_route_table", "aws_default_route_table"].flatMap((type) => graph.where(type, "id", tableId));
+  const [table] = TABLES.flatMap((type) => graph.where(type, "id", tableId));
   if (table) {
     const route = graph.children(table, "route").find((route) => maybe(() => isGateway(route.value.gateway_id)));
     return route && [table, route.resource];
@@ -97,9 +109,11 @@ export default [
     types: Object.keys(SUBNET_GROUPS),
     check(context) {
       const [type, pointer] = SUBNET_GROUPS[context.resource.type]!;
-      for (const group of context.graph.where(type, "name", context.resource.attributes[pointer] ?? "")) {
-        checkSubnets(context, listOf(group.attributes.subnet_ids), [group]);
-      }
+      const name = context.resource.attributes[pointer];
+      if (!name) return;
+      const [group] = [type, `data.${type}`].flatMap((kind) => context.graph.where(kind, "name", name));
+      if (group) checkSubnets(context, listOf(group.attributes.subnet_ids), [group]);
+      else context.unknown("its subnet group is not in this stack");
     },
   }),
 ];

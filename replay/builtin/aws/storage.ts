@@ -13,20 +13,41 @@ function isBlocked({ resource, graph }: Context<unknown>, setting: string): bool
   ].some(({ attributes }) => attributes[setting]);
 }
 
+const isPublicAcl = (acl: string): boolean => PUBLIC_ACLS.includes(acl);
+const isPublicGrant = (grant: Attributes): boolean => PUBLIC_GROUP.test(grant.uri ?? grant.grantee?.[0]?.uri ?? "");
+const isPublicPolicy = (document: string): boolean => allowances(document).some(admitsAnyone);
+
+const ACL = { block: "ignore_public_acls", message: "its ACL gives anyone access" };
+const POLICY = { block: "restrict_public_buckets", message: "its policy gives anyone access" };
+
 function checkBucket(context: Context<unknown>): void {
   const { resource, graph, fail, maybe } = context;
-  const isPublic: Record<string, (value: never) => boolean> = {
-    acl: (acl: string) => PUBLIC_ACLS.includes(acl),
-    grant: (grant: Attributes) => PUBLIC_GROUP.test(grant.uri ?? grant.grantee?.[0]?.uri ?? ""),
-    policy: (document: string) => allowances(document).some(admitsAnyone),
-  };
-  for (const [attribute, test] of Object.entries(isPublic)) {
+  const ways = [
+    ["acl", isPublicAcl, ACL],
+    ["grant", isPublicGrant, ACL],
+    ["policy", isPublicPolicy, POLICY],
+  ] as const;
+  for (const [attribute, isPublic, { block, message }] of ways) {
     maybe(() => {
-      if (isBlocked(context, attribute === "policy" ? "restrict_public_buckets" : "ignore_public_acls")) return;
-      const open = graph.children(resource, attribute).find(({ value }) => test(value as never));
-      if (open) fail(`its ${attribute === "policy" ? "policy" : "ACL"} gives anyone access`, [open.resource]);
+      if (isBlocked(context, block)) return;
+      const open = graph.children(resource, attribute).find(({ value }) => isPublic(value as never));
+      if (open) fail(message, [open.resource]);
     });
   }
+}
+
+/** An ACL or a policy answers for itself only when its bucket is not in the stack. */
+function checkStraySetting(context: Context<unknown>): void {
+  const { resource, graph, fail } = context;
+  const { type, attributes } = resource;
+  if (graph.where("aws_s3_bucket", "bucket", attributes.bucket).length > 0) return;
+  const isPolicy = type === "aws_s3_bucket_policy";
+  const { block, message } = isPolicy ? POLICY : ACL;
+  const isPublic = isPolicy
+    ? isPublicPolicy(attributes.policy)
+    : isPublicAcl(attributes.acl) ||
+      listOf<Attributes>(attributes.access_control_policy?.[0]?.grant).some(isPublicGrant);
+  if (isPublic && !isBlocked(context, block)) fail(message);
 }
 
 const ENCRYPTION_FLAGS: Record<string, string> = {
@@ -47,8 +68,8 @@ export default [
     name: "aws/no-public-bucket",
     description: "No bucket's ACL or policy gives anyone access, unless a public access block cancels it",
     severity: "critical",
-    types: ["aws_s3_bucket"],
-    check: checkBucket,
+    types: ["aws_s3_bucket", "aws_s3_bucket_policy", "aws_s3_bucket_acl"],
+    check: (context) => (context.resource.type === "aws_s3_bucket" ? checkBucket(context) : checkStraySetting(context)),
   }),
   policy({
     name: "aws/no-public-database",

@@ -44,6 +44,15 @@ cases("azure/no-open-ssh", [
   ["a private source", group(rule({ source_address_prefix: "VirtualNetwork" })), "pass"],
   ["outbound", group(rule({ direction: "Outbound" })), "pass"],
   ["an earlier denial", group(rule(), rule({ name: "no", access: "Deny", priority: 100 })), "pass"],
+  ...[
+    ["::/0", "fail"],
+    ["0.0.0.0/1", "fail"],
+    ["0.0.0.0/0", "pass"],
+  ].map(([source_address_prefix, verdict]) => [
+    `an earlier denial of ${source_address_prefix}`,
+    group(rule(), rule({ name: "no", access: "Deny", priority: 100, source_address_prefix })),
+    verdict,
+  ]),
   ["a later denial", group(rule(), rule({ name: "no", access: "Deny", priority: 300 })), "fail"],
   [
     "a denial for one host",

@@ -1,3 +1,4 @@
+import { cidrContains } from "../../helpers/cidr.ts";
 import { type Attributes, type Context, type Policy, policy, type Resource } from "../../policy.ts";
 import { includesPort, isInternet, listOf, RDP, SSH } from "../exposure.ts";
 
@@ -28,13 +29,24 @@ type Spelling = (typeof SPELLINGS)[number];
 
 const is = (text: string, ...options: string[]): boolean => options.includes(String(text).toLowerCase());
 
-function matches(rule: Attributes, { sources, ports }: Spelling, port: number): boolean {
-  const valuesOf = (names: string[]): string[] => names.flatMap((name) => listOf(rule[name]));
+const valuesOf = (rule: Attributes, names: string[]): string[] => names.flatMap((name) => listOf(rule[name]));
+const isAnywhere = (source: string): boolean => is(source, "*", "internet", "any", "0.0.0.0");
+
+function internetSources(rule: Attributes, { sources }: Spelling): string[] {
+  return valuesOf(rule, sources).filter((source) => isAnywhere(source) || isInternet(source));
+}
+
+/** A denial of IPv6, or of half the internet, leaves the rest open. */
+function covers(denied: string, allowed: string): boolean {
+  return isAnywhere(denied) || cidrContains(denied, isAnywhere(allowed) ? "0.0.0.0/0" : allowed);
+}
+
+function matches(rule: Attributes, spelling: Spelling, port: number): boolean {
   return (
     is(rule.direction, "inbound") &&
     is(rule.protocol, "tcp", "*") &&
-    valuesOf(ports).some((range) => includesPort(range, port)) &&
-    valuesOf(sources).some((source) => is(source, "*", "internet", "any", "0.0.0.0") || isInternet(source))
+    valuesOf(rule, spelling.ports).some((range) => includesPort(range, port)) &&
+    internetSources(rule, spelling).length > 0
   );
 }
 
@@ -65,7 +77,12 @@ function closedPorts(name: string, what: string, ports: number[]): Policy<{ port
         const matching = rules.filter((rule) => maybe(() => matches(rule.value, spelling, port)));
         const denials = matching.filter(({ value }) => is(value.access, "deny") && value[spelling.destination] === "*");
         for (const { value, resource } of matching) {
-          const isOverruled = denials.some((denial) => denial.value.priority < value.priority);
+          const denied = denials
+            .filter((denial) => denial.value.priority < value.priority)
+            .flatMap((denial) => internetSources(denial.value, spelling));
+          const isOverruled = internetSources(value, spelling).every((source) =>
+            denied.some((range) => covers(range, source)),
+          );
           if (is(value.access, "allow") && !isOverruled)
             fail(`rule ${value.name} opens tcp/${port} to the internet`, [resource]);
         }

@@ -5,7 +5,7 @@ import { build } from "esbuild";
 
 const ENTRY = /\.(entry|worker)\.ts$/;
 const BUNDLED =
-  /^(hono|@hono\/node-server|zod|drizzle-orm|lru-cache|lossless-json|picomatch|string-width|commander|@commander-js\/extra-typings)(\/|$)/;
+  /^(hono|@hono\/node-server|zod|drizzle-orm|lru-cache|lossless-json|picomatch|get-east-asian-width|commander|@commander-js\/extra-typings)(\/|$)/;
 
 const entryPoints = ["replay", "services"]
   .filter((folder) => existsSync(folder))
@@ -32,6 +32,8 @@ const program = build({
   format: "esm",
   platform: "node",
   target: "node20.20",
+  // Names are kept, for stack traces.
+  minifySyntax: true,
   // Bundled CommonJS packages need `require` for the modules of Node itself.
   banner: {
     js: `import { createRequire as __createRequire } from "node:module"; const require = __createRequire(import.meta.url);`,

@@ -3,6 +3,7 @@ import { stringifyJson } from "../../model/json.ts";
 import { Problem } from "../../model/problem.ts";
 import type { Client } from "../api/client.ts";
 import type { Core } from "../core.ts";
+import { describeFailure } from "../server-log.ts";
 import { printable } from "./text.ts";
 
 export interface GlobalOptions {
@@ -20,6 +21,8 @@ export class Invocation {
   hasPrinted = false;
   #core: Promise<Core> | undefined;
   #client: Promise<Client> | undefined;
+  /** With no server to do it, the command itself runs the published policies on the deployments that it ended. */
+  #evaluate: (() => Promise<void>) | undefined;
 
   constructor(private readonly readOptions: () => GlobalOptions) {}
 
@@ -71,6 +74,9 @@ export class Invocation {
   async close(): Promise<void> {
     const client = await this.#client?.catch(() => undefined);
     if (client?.sawStale) this.note("warning: this answer may be stale, because the server cannot reach Kafka");
+    await this.#evaluate?.().catch((error) =>
+      this.note(`warning: the published policies were not evaluated: ${describeFailure(error)}`),
+    );
     await (await this.#core?.catch(() => undefined))?.close();
   }
 
@@ -78,6 +84,7 @@ export class Invocation {
     const { server } = this.options;
     if (server === undefined) {
       const [{ localClient }, core] = await Promise.all([import("../api/local-client.ts"), this.core()]);
+      this.#evaluate = (await import("../policies/area.ts")).deferEvaluations(core);
       return localClient(core, { name: localActor(), role: "admin" });
     }
     const { remoteClient } = await import("../api/client.ts");

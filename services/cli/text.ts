@@ -1,5 +1,5 @@
 // Text for terminals. Names and values come from users' files, so none may carry a control sequence through.
-import stringWidth from "string-width";
+import { eastAsianWidth } from "get-east-asian-width";
 import { stringifyJson } from "../../model/json.ts";
 
 const MAX_VALUE = 160;
@@ -13,9 +13,13 @@ export function printable(text: string): string {
 
 export type Cell = string | number | undefined;
 
+function widthOf(text: string): number {
+  if (/^[ -~]*$/.test(text)) return text.length;
+  return [...text.replace(/\p{Mn}|\p{Cf}/gu, "")].reduce((sum, char) => sum + eastAsianWidth(char.codePointAt(0)!), 0);
+}
+
 /** Lines with aligned columns. */
 export function table(rows: Cell[][], indent = ""): string[] {
-  const widthOf = (text: string): number => (/^[ -~]*$/.test(text) ? text.length : stringWidth(text));
   const cells = rows.map((row) => row.map((cell) => printable(String(cell ?? ""))));
   const widths: number[] = [];
   for (const row of cells)

@@ -53,11 +53,12 @@ export class Cells<Reader> implements Tracker {
 
   /** Makes `reader` a reader of the cells `now`, in the place of those `before`. */
   subscribe(reader: Reader, before: readonly number[], now: readonly number[]): void {
-    for (const id of before) {
-      const cell = this.#byId.get(id);
+    const kept = sharedStart(before, now);
+    for (let i = kept; i < before.length; i++) {
+      const cell = this.#byId.get(before[i]!);
       if (cell?.readers.delete(reader) && cell.readers.size === 0) this.#unread.add(cell);
     }
-    for (const id of now) this.#byId.get(id)?.readers.add(reader);
+    for (let i = kept; i < now.length; i++) this.#byId.get(now[i]!)?.readers.add(reader);
   }
 
   /** Forgets the cells that have lost their last reader, so that memory follows the stack and not its history. */
@@ -94,7 +95,10 @@ export class Cells<Reader> implements Tracker {
   #listen(cell: Cell<Reader>, topics: Cell<Reader>["topics"]): void {
     const old = cell.topics;
     if (sameItems(old, topics)) return;
-    for (let i = 0; i < old.length; i += 2) removeFrom(this.#byTopic.get(old[i] as Scope)!, old[i + 1] as string, cell);
+    for (let i = sharedStart(old, topics) & ~1; i < old.length; i += 2) {
+      removeFrom(this.#byTopic.get(old[i] as Scope)!, old[i + 1] as string, cell);
+    }
+    // All of them, since one that was removed may also stand at the start.
     for (let i = 0; i < topics.length; i += 2) {
       const scope = topics[i] as Scope;
       addTo(this.#byTopic.get(scope) ?? this.#byTopic.set(scope, new Map()).get(scope)!, topics[i + 1] as string, cell);
@@ -113,7 +117,12 @@ export function removeFrom<K, V>(sets: Map<K, Set<V>>, key: K, value: V): void {
 }
 
 export function sameItems<T>(a: readonly T[], b: readonly T[]): boolean {
-  if (a.length !== b.length) return false;
-  for (let i = 0; i < a.length; i++) if (a[i] !== b[i]) return false;
-  return true;
+  return a.length === b.length && sharedStart(a, b) === a.length;
+}
+
+/** How many items two lists begin with in common. */
+function sharedStart<T>(a: readonly T[], b: readonly T[]): number {
+  let count = 0;
+  while (count < a.length && count < b.length && a[count] === b[count]) count++;
+  return count;
 }

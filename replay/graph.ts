@@ -18,7 +18,8 @@ export function all(layer: Layer, kind: string): number[] {
 }
 
 export function where(layer: Layer, kind: string, path: string, key: string | undefined): number[] {
-  const find = (wanted: string): number[] => layer.find(`where ${kind} ${path}`, wanted, () => byPath(kind, path));
+  const index = `where ${kind} ${path}`;
+  const find = (wanted: string): number[] => layer.find(index, wanted, () => byPath(kind, path));
   const doubt = (wanted: string, state: string): void => {
     const [first] = find(wanted);
     if (first !== undefined) throw new Undecided(`${path} of ${layer.versions.get(first)!.name.address} is ${state}`);
@@ -71,10 +72,10 @@ export interface Parent {
 export function children(world: World, layer: Layer, parent: Parent, attribute: string): Value[] {
   const graveyard = world.graveyards[layer.view]!;
   const live = (kind: string, path: string, value: Value): (Resource & { identity: number })[] =>
-    where(layer, kind, path, keyOfValue(value)).map((identity) => ({
-      ...asResource(layer.versions.get(identity)!, (part) => layer.read(identity, part)),
-      identity,
-    }));
+    where(layer, kind, path, keyOfValue(value)).map((identity) => {
+      const resource = asResource(layer.versions.get(identity)!, (part) => layer.read(identity, part));
+      return Object.assign(resource, { identity });
+    });
   const removed = (kind: string, path: string, value: Value): Resource[] => {
     const found = graveyard.find(kind, path, keyOfValue(value) ?? "", parent.version.written());
     if (found.length > 0) {

@@ -61,8 +61,8 @@ export class Version {
   /** Takes over what is known of the earlier version's unchanged attributes, so that most versions are never read. */
   inherit(earlier: Version): void {
     if (this.#values || !earlier.#values || !this.changed) return;
-    this.#values = new Map(earlier.#values);
-    for (const name of this.changed) this.#values.delete(name);
+    this.#values = new Map();
+    for (const [name, value] of earlier.#values) if (!this.changed.includes(name)) this.#values.set(name, value);
   }
 
   /** Keeps only the attributes that were asked for. The rest then die young, which spares the garbage collector. */

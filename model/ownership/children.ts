@@ -35,7 +35,7 @@ export function trueChildren<R extends Resource>(
   const children = row
     ? correct(inline, row, standaloneChildren(parent, row, live), standaloneChildren(parent, row, removed))
     : inline;
-  return children.map((child) => ({ ...child, listed: listed.has(child.key) }));
+  return children.map(({ key, item, resource }) => ({ key, item, resource, listed: listed.has(key) }));
 }
 
 function correct<R extends Resource>(
@@ -81,7 +81,7 @@ export function standaloneChildren<R extends Resource>(
 export function declaredBy<R extends Resource>(resource: R, row: Ownership, link: Link): Child<R>[] {
   const entries = link.entries(resource.attributes);
   const children = childrenFrom(row, row.form === "value" ? listOf(entries[0]) : entries);
-  return children.map((child) => ({ ...child, resource }));
+  return children.map(({ key, item }) => ({ key, item, resource }));
 }
 
 /** The parents that a standalone resource points at by one link. */

@@ -30,7 +30,10 @@ export function splitRule(entry: Value): Value[] {
     protocol,
     from_port: port("from_port"),
     to_port: port("to_port"),
-    ...Object.fromEntries(SOURCE_LISTS.map((name) => [name, []])),
+    cidr_blocks: [],
+    ipv6_cidr_blocks: [],
+    prefix_list_ids: [],
+    security_groups: [],
     self: false,
     description: entry.description ?? "",
   };
@@ -41,7 +44,6 @@ export function splitRule(entry: Value): Value[] {
 /** `aws_vpc_security_group_ingress_rule` and its egress twin. */
 export const singleRule: Entries = (child) => [
   {
-    ...groupSource(child, "referenced_security_group_id"),
     protocol: child.ip_protocol ?? null,
     from_port: child.from_port ?? null,
     to_port: child.to_port ?? null,
@@ -49,6 +51,7 @@ export const singleRule: Entries = (child) => [
     ipv6_cidr_blocks: listOf(child.cidr_ipv6),
     prefix_list_ids: listOf(child.prefix_list_id),
     description: child.description ?? null,
+    ...groupSource(child, "referenced_security_group_id"),
   },
 ];
 

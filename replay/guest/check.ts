@@ -51,7 +51,7 @@ const context: Context<unknown> = Object.freeze({
   graph,
   fail(message: string, chain: readonly (Resource | undefined)[] = []): void {
     if (doubt.adrift) return;
-    const text = clip(message);
+    const text = clip(message ?? "it fails the policy");
     const addresses = chain.flatMap((link) => (link ? resourceOf(LiveResource.handleOf(link)).address : []));
     failure ??= { verdict: "fail", messages: [], chain: [] };
     if (failure.messages.length < MAX_MESSAGES && !failure.messages.includes(text)) failure.messages.push(text);

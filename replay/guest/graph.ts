@@ -12,7 +12,7 @@ function graphOf(view: number): Omit<Graph, "previous"> {
     return LiveResource.ask(resourceOf(handle % VIEWS === CURRENT ? handle + view : handle), kind, attribute);
   };
   return {
-    all: (type) => read<Handle[]>(cells.get(type) ?? fetchCell(cells, type, ["all", view, type])).map(resourceOf),
+    all: (type) => resourcesOf(read(cells.get(type) ?? fetchCell(cells, type, ["all", view, type]))),
     where(type, path, given) {
       const value = secrets.token && given === secrets.text ? secrets.token : given;
       if (value === undefined || value === null) return [];
@@ -20,13 +20,20 @@ function graphOf(view: number): Omit<Graph, "previous"> {
       if (wanted === undefined) throw new TypeError("graph.where looks for text, a number, a boolean or a secret");
       const key = `${type}\n${path}\n${wanted}`;
       const cell = cells.get(key) ?? fetchCell(cells, key, ["where", view, type, path, wanted]);
-      return read<Handle[]>(cell).map(resourceOf);
+      return resourcesOf(read(cell));
     },
-    dependencies: (resource) => about<Handle[]>(resource, "dependencies").map(resourceOf),
-    dependents: (resource) => about<Handle[]>(resource, "dependents").map(resourceOf),
+    dependencies: (resource) => resourcesOf(about(resource, "dependencies")),
+    dependents: (resource) => resourcesOf(about(resource, "dependents")),
     children: (resource, attribute) => about<Entry[]>(resource, "children", String(attribute)).map(childOf),
     lastChanged: (resource, attribute) => about(resource, "lastChanged", String(attribute)),
   };
+}
+
+/** QuickJS's own `map` takes several times as long. */
+function resourcesOf(handles: Handle[]): Resource[] {
+  const resources: Resource[] = [];
+  for (let i = 0; i < handles.length; i++) resources[i] = resourceOf(handles[i]!);
+  return resources;
 }
 
 type Entry = [item: unknown, listed: boolean, declaredBy?: Handle];

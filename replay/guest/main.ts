@@ -12,6 +12,12 @@ Math.random = () => 0.123456789;
 const runtime = createRuntime(bundles);
 // A line left over from debugging in a unit test is no reason to fail.
 Object.assign(globalThis, { console: { log: ignore, debug: ignore, info: ignore, warn: ignore, error: ignore } });
+// Otherwise one large number would make `JSON.stringify(attributes)` throw.
+Object.assign(BigInt.prototype, {
+  toJSON(this: bigint): string {
+    return this.toString();
+  },
+});
 
 export default {
   ...runtime,

@@ -51,6 +51,11 @@ export class LiveResource implements Resource {
     return LiveResource.ask(this, "tainted");
   }
 
+  toJSON(): object {
+    const { address, type, mode, provider, deposed, tainted, attributes } = this;
+    return { address, type, mode, provider, deposed, tainted, attributes };
+  }
+
   toString(): string {
     return this.address;
   }

@@ -10,7 +10,9 @@ export function isVersion(text: string | number): boolean {
  * number of parts: 1.9 is before 1.10, 1.2 is 1.2.0, and 2.0-rc.1 is before 2.0.
  */
 export function compareVersions(a: string | number, b: string | number): number {
-  const [x, y] = [parse(a), parse(b)];
+  const x = parse(a);
+  if (a === b) return 0;
+  const y = parse(b);
   const byRelease = compareParts(x.release, y.release, "0");
   if (byRelease !== 0) return byRelease;
   if (x.preRelease && y.preRelease) return compareParts(x.preRelease, y.preRelease, "");
@@ -18,15 +20,17 @@ export function compareVersions(a: string | number, b: string | number): number 
 }
 
 function parse(text: string | number): { release: string[]; preRelease: string[] | undefined } {
-  const [, release, preRelease] = VERSION.exec(String(text).trim()) ?? [];
-  if (release === undefined) throw new RangeError(`${text} is not a version, such as 1.10.2`);
-  return { release: release.split("."), preRelease: preRelease?.split(".") };
+  const match = VERSION.exec(String(text).trim());
+  if (!match) throw new RangeError(`${text} is not a version, such as 1.10.2`);
+  return { release: match[1]!.split("."), preRelease: match[2]?.split(".") };
 }
 
 function compareParts(a: string[], b: string[], missing: string): number {
   for (let i = 0; i < Math.max(a.length, b.length); i++) {
+    if (a[i] === b[i]) continue;
     const [x, y] = [a[i] ?? missing, b[i] ?? missing];
-    const order = rank(x) - rank(y) || (rank(x) === 1 ? compare(BigInt(x), BigInt(y)) : compare(x, y));
+    const own = rank(x);
+    const order = own - rank(y) || (own === 1 ? compare(BigInt(x), BigInt(y)) : compare(x, y));
     if (order !== 0) return Math.sign(order);
   }
   return 0;

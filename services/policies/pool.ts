@@ -32,6 +32,15 @@ export interface RunOptions {
 
 let runtime: Promise<string> | undefined;
 
+/** A failure is not kept, so the next task tries again. */
+function loadRuntime(): Promise<string> {
+  if (!runtime) {
+    runtime = bundleOwn("replay/guest/main.ts").then(({ code }) => code);
+    runtime.catch(() => (runtime = undefined));
+  }
+  return runtime;
+}
+
 export class Pool {
   readonly #threads: Piscina<Envelope, Returned>;
 
@@ -46,7 +55,7 @@ export class Pool {
     const resourceLimits = { maxYoungGenerationSizeMb: 48 };
     this.#threads = new Piscina({ filename, workerData, minThreads, maxThreads, idleTimeout: IDLE_MS, resourceLimits });
     core.onClose(() => this.#threads.destroy());
-    runtime ??= bundleOwn("replay/guest/main.ts").then(({ code }) => code);
+    void loadRuntime();
   }
 
   async run<Name extends keyof Tasks>(
@@ -63,7 +72,7 @@ export class Pool {
     });
     const any = AbortSignal.any([stuck.signal, ...(signal ? [signal] : [])]);
     try {
-      const envelope = { task, input, runtime: await runtime!, port };
+      const envelope = { task, input, runtime: await loadRuntime(), port };
       const returned = await this.#threads.run(envelope, { transferList: [port] as never, signal: any });
       if ("problem" in returned) throw new Problem(...returned.problem);
       return returned.value as never;

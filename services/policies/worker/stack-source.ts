@@ -13,6 +13,8 @@ import type { DeploymentRow } from "../../history/timeline.ts";
 import { query } from "../../log/database.ts";
 import { readPlan } from "../../record/files.ts";
 
+const FIRST_STEPS = /(?<![^\n])[^.[\n]*/g;
+
 const p = sql.placeholder;
 const upToPosition = and(eq(revisions.stream, p("stream")), lte(revisions.position, p("position")));
 
@@ -147,6 +149,6 @@ class Revision implements Origin {
 function changedBy({ action, paths }: RevisionRow): string[] | undefined {
   if (action === "create") return undefined;
   if (!paths) return [];
-  const names = paths.split("\n").map((path) => /^[^.[]*/.exec(path)![0]);
+  const names = paths.match(FIRST_STEPS)!;
   return names.includes("") ? undefined : affectedAttributes(names);
 }

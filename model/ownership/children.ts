@@ -32,7 +32,7 @@ export function trueChildren<R extends Resource>(
     ? inlineChildren(parent, row)
     : listOf(valueAt(parent.attributes, parsePath(attribute))).map((item) => ({ key: spell(item), item }));
   const listed = new Set(inline.map(({ key }) => key));
-  const children = row
+  const children: Child<R>[] = row
     ? correct(inline, row, standaloneChildren(parent, row, live), standaloneChildren(parent, row, removed))
     : inline;
   return children.map(({ key, item, resource }) => ({ key, item, resource, listed: listed.has(key) }));

@@ -1,0 +1,55 @@
+// After an apply, says what became of the verdicts that its plan left unknown.
+import type { Client } from "../api/client.ts";
+import { plural, table } from "../cli/text.ts";
+import { choosePolicies } from "../policies/choose.ts";
+import type { Finding } from "../policies/schemas.ts";
+import type { GateResult } from "./schemas.ts";
+import type { CheckRequest } from "./send.ts";
+
+export interface SettleRequest extends Pick<CheckRequest, "policies" | "set"> {
+  stack: string;
+  deployment: number;
+  gate: GateResult;
+}
+
+export interface Settled extends Pick<Finding, "policy" | "address"> {
+  verdict: Finding["verdict"] | "pass";
+  message: string;
+}
+
+/** Replays the gate's policies on the deployment. The replay is logged, so the answer is too. */
+export async function settle(client: Client, request: SettleRequest): Promise<Settled[]> {
+  const { stack, deployment, gate, policies: given = [], set } = request;
+  const open = gate.findings.filter(({ verdict }) => verdict === "unknown");
+  if (open.length === 0) return [];
+  const published = gate.policies
+    .filter(({ name }) => open.some(({ policy }) => policy === name))
+    .map(({ name, version }) => ({ name: version === undefined ? name : `${name}@${version}` }));
+  const policies = given.length > 0 ? (await choosePolicies(given, { set })).policies : published;
+  if (policies.length === 0) return [];
+  const ranges = [{ stack, from: deployment, to: deployment }];
+  const report = await client.call("POST /replays", { body: { policies, ranges } });
+  return open
+    .filter(({ policy }) => report.policies.some(({ name }) => name === policy))
+    .map(({ policy, address }) => {
+      const own = report.findings.filter((finding) => finding.policy === policy);
+      // A policy that was stopped, or could not read the state, has vouched for nothing.
+      const found = own.find((finding) => finding.address === address) ?? own.find(isBlind);
+      const message = found?.latest?.message ?? found?.message ?? "";
+      return { policy, address, verdict: found?.verdict ?? "pass", message };
+    });
+}
+
+function isBlind({ address, verdict }: Finding): boolean {
+  return address === "" || verdict === "error";
+}
+
+export function settledText(settled: Settled[]): string[] {
+  if (settled.length === 0) return [];
+  const rest = settled.filter(({ verdict }) => verdict !== "pass");
+  const rows = rest.map(({ verdict, policy, address, message }) => [verdict, policy, address, message]);
+  return [
+    `Of ${plural(settled.length, "verdict")} that the plan left unknown, ${settled.length - rest.length} passed.`,
+    ...(rows.length > 0 ? table([["VERDICT", "POLICY", "RESOURCE", "WHY"], ...rows]) : []),
+  ];
+}

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { exampleFolder, folderWith, openApp, statetape, story } from "../../../test/harness.ts";
 import { stateOf } from "../../../test/states.ts";
-import { recordEvaluation } from "../../policies/compliance.ts";
+import { recordEvaluations } from "../../policies/evaluations.ts";
 import { encodeEntry, sendEntry } from "../../record/run/journal.ts";
 import { verifyEvidence } from "./document.ts";
 import { newKeyPair } from "./signing.ts";
@@ -124,15 +124,15 @@ describe("evidence", () => {
     let now = Date.now();
     const app = await openApp({ clock: () => now });
     const [{ client }, folder, params] = [app, exampleFolder(), { stack: "shop" }];
+    await client.call("POST /policies", { body: { policies: [{ name: "aws/no-open-ssh" }] } });
     await app.import("shop", join(folder, "12"));
     const waive = (stack) =>
       client.call("POST /waivers", { body: { policy: "x", stack, reason: `for ${stack}`, expires: "30d" } });
     await waive("shop");
     for (const glob of ["sh*", "other-*"]) await client.call("DELETE /waivers/{id}", { params: await waive(glob) });
     now += 864e5;
-    await client.call("POST /policies", { body: { policies: [{ name: "aws/no-open-ssh" }] } });
     const bytes = readFileSync(join(folder, "13/plan.json"));
-    await recordEvaluation(app.core, "shop");
+    await recordEvaluations(app.core, "shop");
     await client.call("POST /stacks/{stack}/drift/record", { params, bytes });
     for (const entry of [
       { kind: "start", source: "run", claims: {} },

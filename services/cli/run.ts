@@ -56,6 +56,17 @@ export async function run(cli: Invocation, stack: string, command: string[], fla
   process.exitCode = result.status;
   if (cli.options.json) cli.print(result, () => "");
   cli.note(`statetape: ${summaryOf(result)}`);
+  await showSettled(cli, result, flags).catch((error) =>
+    cli.note(`statetape: the unknown verdicts were not settled: ${error.message}`),
+  );
+}
+
+async function showSettled(cli: Invocation, result: RunResult, { policy: policies, set }: RunFlags): Promise<void> {
+  const { stack, deployment, gate, outcome, spooled } = result;
+  if (!gate || deployment === undefined || outcome !== "succeeded" || spooled) return;
+  const { settle, settledText } = await import("../gate/settle.ts");
+  const settled = await settle(await cli.client(), { stack, deployment, gate, policies, set });
+  for (const line of settledText(settled)) cli.note(line);
 }
 
 export async function flush(cli: Invocation): Promise<void> {

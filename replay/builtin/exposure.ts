@@ -7,6 +7,8 @@ export const DATABASE_PORTS = [1433, 1521, 3306, 5432, 5439, 6379, 9042, 9200, 1
 
 /** Whether a range is the whole internet, or one of the two halves that are written to get around a rule like this. */
 export function isInternet(range: string): boolean {
+  // The usual spellings need no parsing, which is slow in the sandbox.
+  if (range === "0.0.0.0/0" || range === "::/0") return true;
   return (
     /\/[01]$/.test(range) &&
     isCidr(range) &&

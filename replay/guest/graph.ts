@@ -6,6 +6,8 @@ import { secrets, tokenKeys } from "./values.ts";
 
 function graphOf(view: number): Omit<Graph, "previous"> {
   const cells: Cells = new Map();
+  // By type and then by path, since joining them into one key for each call would cost more than the rest of it.
+  const indexes = new Map<string, Map<string, Cells>>();
   // A resource from an earlier view stays in it, whichever graph is asked.
   const about = <T>(resource: Resource, kind: Query[0], attribute?: string): T => {
     const handle = LiveResource.handleOf(resource);
@@ -18,8 +20,8 @@ function graphOf(view: number): Omit<Graph, "previous"> {
       if (value === undefined || value === null) return [];
       const wanted = typeof value === "object" ? tokenKeys.get(value) : scalarKey(value);
       if (wanted === undefined) throw new TypeError("graph.where looks for text, a number, a boolean or a secret");
-      const key = `${type}\n${path}\n${wanted}`;
-      const cell = cells.get(key) ?? fetchCell(cells, key, ["where", view, type, path, wanted]);
+      const index = indexes.get(type)?.get(path) ?? within(within(indexes, type), path);
+      const cell = index.get(wanted) ?? fetchCell(index, wanted, ["where", view, type, path, wanted]);
       return resourcesOf(read(cell));
     },
     dependencies: (resource) => resourcesOf(about(resource, "dependencies")),
@@ -29,7 +31,11 @@ function graphOf(view: number): Omit<Graph, "previous"> {
   };
 }
 
-/** QuickJS's own `map` takes several times as long. */
+function within<V>(maps: Map<string, Map<string, V>>, key: string): Map<string, V> {
+  return maps.get(key) ?? maps.set(key, new Map()).get(key)!;
+}
+
+/** QuickJS's own `map` takes twice as long. */
 function resourcesOf(handles: Handle[]): Resource[] {
   const resources: Resource[] = [];
   for (let i = 0; i < handles.length; i++) resources[i] = resourceOf(handles[i]!);

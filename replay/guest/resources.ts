@@ -12,7 +12,7 @@ export class LiveResource implements Resource {
 
   constructor(handle: Handle) {
     this.#handle = handle;
-    this.attributes = liveAttributes(handle, () => LiveResource.ask(this, "names"));
+    this.attributes = new Proxy({ resource: this, handle, cells: new Map() }, ATTRIBUTES);
     Object.freeze(this);
   }
 
@@ -61,19 +61,39 @@ export class LiveResource implements Resource {
   }
 }
 
-function liveAttributes(handle: Handle, names: () => string[]): Attributes {
-  const cells: Cells = new Map();
-  const get = (_: object, name: string | symbol): unknown =>
-    typeof name === "string" ? read(cells.get(name) ?? fetchCell(cells, name, ["attribute", handle, name])) : undefined;
-  const has = (_: object, name: string | symbol): boolean => names().includes(name as string);
-  const refuse = (): never => {
-    throw new TypeError("attributes are read-only");
-  };
-  const describe = (target: object, name: string | symbol): PropertyDescriptor | undefined =>
-    has(target, name) ? { get: () => get(target, name), enumerable: true, configurable: true } : undefined;
-  const writes = { set: refuse, deleteProperty: refuse, defineProperty: refuse, preventExtensions: refuse };
-  return new Proxy({}, { get, has, ownKeys: names, getOwnPropertyDescriptor: describe, ...writes });
+/** What lies behind a resource's `attributes`. */
+interface Behind {
+  resource: LiveResource;
+  handle: Handle;
+  cells: Cells;
 }
+
+function attribute({ handle, cells }: Behind, name: string | symbol): unknown {
+  if (typeof name !== "string") return undefined;
+  return read(cells.get(name) ?? fetchCell(cells, name, ["attribute", handle, name]));
+}
+
+function names({ resource }: Behind): string[] {
+  return LiveResource.ask(resource, "names");
+}
+
+function refuse(): never {
+  throw new TypeError("attributes are read-only");
+}
+
+const ATTRIBUTES: ProxyHandler<Behind> = {
+  get: attribute,
+  has: (behind, name) => names(behind).includes(name as string),
+  ownKeys: names,
+  getOwnPropertyDescriptor: (behind, name) =>
+    names(behind).includes(name as string)
+      ? { get: () => attribute(behind, name), enumerable: true, configurable: true }
+      : undefined,
+  set: refuse,
+  deleteProperty: refuse,
+  defineProperty: refuse,
+  preventExtensions: refuse,
+};
 
 const resources = new Map<Handle, LiveResource>();
 

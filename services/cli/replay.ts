@@ -55,9 +55,9 @@ export function exitStatusOf(items: AnyFinding[]): number {
     : 0;
 }
 
-/** In this process, the threads start while the policies are bundled. */
+/** In this process, the threads start first, since they take longest. */
 async function connect(cli: Invocation): Promise<Client> {
-  if (cli.options.server === undefined) (await cli.core()).use((await import("../policies/pool.ts")).replayPool);
+  if (cli.options.server === undefined) (await import("../policies/pool.ts")).startReplayThreads();
   return cli.client();
 }
 

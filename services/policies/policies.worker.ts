@@ -1,4 +1,3 @@
-import { workerData } from "piscina";
 import { Problem } from "../../model/problem.ts";
 import type { Bundle } from "../../replay/bundle.ts";
 import { loadEngine, Sandbox } from "../../replay/sandbox.ts";
@@ -10,11 +9,12 @@ import { replayStacks } from "./worker/replay-stacks.ts";
 import { Heartbeat, type Workplace } from "./worker/session.ts";
 
 const engine = loadEngine();
-// It appends nothing, so it does without the projections, and starts faster for not loading every area.
-const history = new History(openDatabase(workerData.folder), Buffer.from(workerData.masterKey), {
-  projections: [],
-  followers: [],
-});
+let history: History | undefined;
+
+/** It appends nothing, so it does without the projections, and starts faster for not loading every area. */
+function open({ folder, masterKey }: Envelope["data"]): History {
+  return new History(openDatabase(folder), Buffer.from(masterKey), { projections: [], followers: [] });
+}
 
 async function describe(bundle: Bundle, { runtime, heartbeat }: Workplace): Promise<string> {
   return (await Sandbox.open(runtime, () => heartbeat.beat())).load(bundle);
@@ -23,8 +23,9 @@ async function describe(bundle: Bundle, { runtime, heartbeat }: Workplace): Prom
 const TASKS = { describe, replayStacks, judgeProposal, judgeLatest };
 export type Tasks = typeof TASKS;
 
-export default async function work({ task, input, runtime, port }: Envelope): Promise<Returned> {
+export default async function work({ task, input, data, runtime, port }: Envelope): Promise<Returned> {
   try {
+    history ??= open(data);
     await engine;
     return { value: await TASKS[task](input as never, { history, runtime, heartbeat: new Heartbeat(port) }) };
   } catch (error) {

@@ -17,6 +17,8 @@ const IDLE_MS = 600_000;
 export interface Envelope {
   task: keyof Tasks;
   input: unknown;
+  /** A thread serves one data folder, but can start before that is open. */
+  data: { folder: string; masterKey: Uint8Array };
   /** The bundle of the sandbox's runtime. */
   runtime: string;
   /** Takes the number of deployments that are done since the last message, as a sign of life. */
@@ -41,21 +43,22 @@ function loadRuntime(): Promise<string> {
   return runtime;
 }
 
-export class Pool {
-  readonly #threads: Piscina<Envelope, Returned>;
+type Threads = Piscina<Envelope, Returned>;
 
+function startThreads(minThreads: number): Threads {
+  void loadRuntime();
+  const filename = packagePath("dist/policies.worker.js");
+  // Most of what a replay allocates dies young, and a thread's default nursery is tiny.
+  const resourceLimits = { maxYoungGenerationSizeMb: 48 };
+  return new Piscina({ filename, minThreads, maxThreads: LANES, idleTimeout: IDLE_MS, resourceLimits });
+}
+
+export class Pool {
   constructor(
     private readonly core: Core,
-    minThreads: number,
-    maxThreads: number,
+    private readonly threads: Threads,
   ) {
-    const workerData = { folder: core.folder, masterKey: core.history.store.masterKey };
-    const filename = packagePath("dist/policies.worker.js");
-    // Most of what a replay allocates dies young, and a thread's default nursery is tiny.
-    const resourceLimits = { maxYoungGenerationSizeMb: 48 };
-    this.#threads = new Piscina({ filename, workerData, minThreads, maxThreads, idleTimeout: IDLE_MS, resourceLimits });
-    core.onClose(() => this.#threads.destroy());
-    void loadRuntime();
+    core.onClose(() => threads.destroy());
   }
 
   async run<Name extends keyof Tasks>(
@@ -72,8 +75,9 @@ export class Pool {
     });
     const any = AbortSignal.any([stuck.signal, ...(signal ? [signal] : [])]);
     try {
-      const envelope = { task, input, runtime: await loadRuntime(), port };
-      const returned = await this.#threads.run(envelope, { transferList: [port] as never, signal: any });
+      const data = { folder: this.core.folder, masterKey: this.core.history.store.masterKey };
+      const envelope = { task, input, data, runtime: await loadRuntime(), port };
+      const returned = await this.threads.run(envelope, { transferList: [port] as never, signal: any });
       if ("problem" in returned) throw new Problem(...returned.problem);
       return returned.value as never;
     } catch (error) {
@@ -87,11 +91,19 @@ export class Pool {
   }
 }
 
+const REPLAY_THREADS = Math.min(2, LANES);
+const startedEarly: Threads[] = [];
+
+/** For a command that is about to replay: the threads load their code while the data folder is opened. */
+export function startReplayThreads(): void {
+  startedEarly.push(startThreads(REPLAY_THREADS));
+}
+
 export function replayPool(core: Core): Pool {
-  return new Pool(core, Math.min(2, LANES), LANES);
+  return new Pool(core, startedEarly.pop() ?? startThreads(REPLAY_THREADS));
 }
 
 /** Apart from replays, so that a long one never keeps a deployment waiting. */
 export function gatePool(core: Core): Pool {
-  return new Pool(core, 1, LANES);
+  return new Pool(core, startThreads(1));
 }

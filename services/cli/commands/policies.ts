@@ -26,7 +26,11 @@ export const addPolicyCommands: AddCommands = (program, cli) => {
     .option("--set <name=value>", SET, collect)
     .addOption(format())
     .option("--watch", "replay again whenever a policy's file changes")
-    .action(async (policies, options) => (await import("../replay.ts")).replayCommand(cli, policies, options));
+    .action(async (policies, options) => {
+      // New threads spend about as long compiling as replaying, and a single replay ends before inlining pays off.
+      if (!options.watch) (await import("node:v8")).setFlagsFromString("--no-turbo-inlining");
+      await (await import("../replay.ts")).replayCommand(cli, policies, options);
+    });
 
   program
     .command("compliance")

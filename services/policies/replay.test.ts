@@ -257,6 +257,14 @@ describe("a policy that goes wrong", () => {
     ]);
   });
 
+  it.each([
+    ["fail();", /^it fails the policy$/],
+    ["fail(JSON.stringify([2n ** 64n]));", /^\["18446744073709551616"\]$/],
+    ["fail(JSON.stringify(resource));", /^{"address":"t_a\.x","type":"t_a",.*"attributes":{"id":"x","size":\d+}}$/],
+  ])("still has a readable message for %s", async (body, message) => {
+    expect(await broken(body)).toMatchObject([{ verdict: "fail", message: expect.stringMatching(message) }]);
+  });
+
   it("leaves the server answering while it loops", async () => {
     const body = { policies: await uploaded(policySource("loop", ["t_a"], "while (true) {}")), stacks: ["sizes"] };
     const lines = (await app.client.raw("POST /replays", { body, query: { progress: true } })).body.getReader();

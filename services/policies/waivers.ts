@@ -6,14 +6,16 @@ import { matchesGlob } from "../../replay/glob.ts";
 import { matchesStack } from "../access/stack-name.ts";
 import type { Core } from "../core.ts";
 import { SYSTEM } from "../log/commit.ts";
-import type { Database } from "../log/database.ts";
+import { type Database, query } from "../log/database.ts";
 import type { ProposalFinding, WaiverRequest } from "./schemas.ts";
 import { waivers } from "./tables.ts";
 
 export type WaiverRow = typeof waivers.$inferSelect;
 
+const oldestFirst = query((db) => db.select().from(waivers).orderBy(waivers.created, waivers.id));
+
 export function allWaivers(db: Database): WaiverRow[] {
-  return db.select().from(waivers).orderBy(waivers.created, waivers.id).all();
+  return oldestFirst(db).all();
 }
 
 export function statusOf({ revoked, expires }: WaiverRow, now: number): "active" | "expired" | "revoked" {

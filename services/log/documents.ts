@@ -19,7 +19,7 @@ interface Layer {
   id: string;
   commit: number;
   part: number;
-  header: Header;
+  header: Omit<Header, "edits">;
   spans: Span[];
 }
 
@@ -35,7 +35,8 @@ export class Documents {
     maxSize: CACHE_BYTES,
     sizeCalculation: ({ spans }) => spans.reduce((sum, span) => sum + 200 + (span.patch ? span.length : 0), 200),
   });
-  readonly #blocks = new LRUCache<string, Buffer>({ maxSize: CACHE_BYTES, sizeCalculation: (block) => block.length });
+  /** Counted, not weighed: a small document's blocks are quick to read again, and would only pile up. */
+  readonly #blocks = new LRUCache<string, Buffer>({ max: CACHE_BYTES / BLOCK_BYTES });
 
   constructor(private readonly store: Store) {}
 
@@ -96,15 +97,16 @@ export class Documents {
     const cached = this.#layers.get(id);
     if (cached) return cached;
     const { header, frames } = decodeHeader(this.store.part(stream, commit, part));
+    const { edits = [], ...rest } = header;
     const spans: Span[] = [];
     let [offset, frameAt] = [0, 0];
-    for (const [length, baseOffset, baseLength, frameLength = 0] of header.edits ?? []) {
+    for (const [length, baseOffset, baseLength, frameLength = 0] of edits) {
       const frame = baseLength === undefined ? undefined : frames.subarray(frameAt, frameAt + frameLength);
       spans.push({ offset, length, baseOffset, patch: frame && { frame, baseLength: baseLength!, bytes: undefined } });
       offset += length;
       frameAt += frameLength;
     }
-    const layer = { id, commit, part, header, spans };
+    const layer = { id, commit, part, header: rest, spans };
     this.#layers.set(id, layer);
     return layer;
   }

@@ -155,6 +155,11 @@ describe("a custom provider", () => {
 });
 
 describe("a program's faults", () => {
+  it("do not keep the command alive after its run", async () => {
+    const cwd = folderWith({ "a.ts": "export default () => void setInterval(() => {}, 1000);" });
+    expect((await statetape(["preview", "s", "a.ts"], { cwd })).status).toBe(0);
+  });
+
   it.each([
     ["a.ts", "export default () => {\n  console.log('noise');\n  throw new Error('boom');\n};", /a\.ts, line 3: boom/],
     ["a.ts", "\nconst = 1;", /a\.ts, line 2: Expected identifier/],

@@ -23,6 +23,8 @@ export interface EngineOptions {
   pluginDir?: string[];
 }
 
+const LINGER_MS = 2000;
+
 const EXIT_STATUS: Record<RunResult["status"], number> = {
   previewed: 0,
   unchanged: 0,
@@ -68,6 +70,8 @@ export async function runCommand(
   } finally {
     cli.progress();
     release();
+    // A timer or connection that the program left open would keep this process alive.
+    process.stdout.write("", () => setTimeout(() => process.exit(), LINGER_MS).unref());
   }
 }
 

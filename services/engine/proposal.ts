@@ -2,7 +2,7 @@
 import { withoutSuspects } from "../../model/drift/classify.ts";
 import { countChanges, type PlanCounts } from "../../model/plan.ts";
 import { keyOf } from "../../model/resource.ts";
-import { type Attributes, equal, member } from "../../model/value.ts";
+import { type Attributes, equal, member, type Value } from "../../model/value.ts";
 import { LOCAL_TYPES } from "../providers/provider.ts";
 import type { Change, Doubt, Preview } from "./change.ts";
 import { type Doubts, weighDoubts } from "./doubts.ts";
@@ -73,7 +73,7 @@ function isStep({ action, importing, stored, name }: Change): boolean {
 }
 
 function namesOfChanged(before: Attributes, after: Attributes): string[] {
-  const essence = (outputs: Attributes, name: string) => {
+  const essence = (outputs: Attributes, name: string): Value => {
     const output = member(outputs, name);
     return [member(output, "value") ?? null, member(output, "sensitive") ?? false];
   };

@@ -99,6 +99,10 @@ describe("the engine", () => {
     expect((await engine.up(program, { settle: ["thing.a"] })).status).toBe("succeeded");
   });
 
+  it.each(["destroy", "refresh"])("does not %s a stack that does not exist", async (operation) => {
+    await expect((await openEngine())[operation]()).rejects.toThrow("there is no stack named s");
+  });
+
   it("keeps what succeeded, and skips only what depends on a failure", async () => {
     const engine = await openEngine();
     const program = (thing) => [family()(thing), thing("other")];

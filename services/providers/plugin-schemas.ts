@@ -33,7 +33,8 @@ export class PluginSchemas implements Schemas {
     bytes: Uint8Array,
   ) {
     const reply = decodeMessage<Reply>(protocol, "SchemaReply", bytes);
-    const byName = (mode: ResourceMode) => new Map(reply[mode].map(({ name, schema }) => [name, schema]));
+    const byName = (mode: ResourceMode): Map<string, Uint8Array> =>
+      new Map(reply[mode].map(({ name, schema }) => [name, schema]));
     this.#encoded = { managed: byName("managed"), data: byName("data") };
     this.settings = this.#decode(reply.settings);
     this.callIsOptional = reply.abilities?.schemaIsOptional ?? false;

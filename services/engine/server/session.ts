@@ -15,6 +15,8 @@ export async function openStack(
   stack: string,
   { lock, dead }: z.output<typeof openRequest>,
 ): Promise<z.input<typeof opened>> {
+  // Locking would create a misspelt stack, and the run would then report success.
+  if (lock?.operation === "destroy" || lock?.operation === "refresh") await core.history.read(stack, () => {});
   if (dead !== undefined) await releaseLock(core, stack, actor, { id: dead, forced: true });
   const blocker = lock && (await acquireLock(core, stack, actor, { ...lock, version: "" }));
   return core.log.write(stack, actor, (draft) => {

@@ -1,5 +1,5 @@
 // The manual's commands, settings, policies and links, taken from its pages.
-import { cpSync, existsSync, readdirSync, readFileSync } from "node:fs";
+import { cpSync, existsSync, readdirSync, readFileSync, symlinkSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { beforeAll, expect, test } from "vitest";
 import { parse } from "yaml";
@@ -88,7 +88,7 @@ test.each(pages)("the commands in %s run", async (page) => {
   cpSync(data, scratch, { recursive: true });
   cpSync(join(ROOT, "examples"), join(cwd, "examples"), { recursive: true });
   cpSync(join(ROOT, "examples/policies"), join(cwd, "policies"), { recursive: true });
-  cpSync(join(data, "master.key"), join(cwd, "master.key"));
+  symlinkSync(join(scratch, "master.key"), join(cwd, "master.key"));
   const lines = blocksOf(page, "sh|console").flatMap((block) => block.replaceAll("\\\n", " ").split("\n"));
   for (const line of lines.flatMap((each) => /^(?:\$ )?(statetape .*?)(?: +[#|] .*)?$/.exec(each)?.[1] ?? [])) {
     // With a server that is not there, a command fails only after its words have been accepted.

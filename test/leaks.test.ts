@@ -187,5 +187,5 @@ test("a secret that is marked late is hidden in all of history, and its change s
     await get("history", { address: "a_b.x" }),
   ];
   expect(JSON.stringify(answers)).not.toMatch(/c4nary|"1234"|"4321"/);
-  expect(answers[0].changes[0].attributes.map(({ path }) => path)).toEqual(["setting", "pin"]);
+  expect(answers[0].changes[0].attributes.map(({ path }) => path)).toEqual(["pin", "setting"]);
 });

@@ -1,14 +1,15 @@
 // Reads a stack's checks and recorded plans back, in the order in which they looked.
-import { hash } from "node:crypto";
-import { and, eq, isNull, ne, or } from "drizzle-orm";
+import { and, eq, isNull, max, ne, or, sql } from "drizzle-orm";
 import { type Assessment, hasRealDrift } from "../../model/drift/assessment.ts";
 import type { Look } from "../../model/drift/tracker.ts";
 import type { Core } from "../core.ts";
 import type { History } from "../history/history.ts";
-import { SYSTEM } from "../log/commit.ts";
 import { compress, decompress } from "../log/compression.ts";
+import { query } from "../log/database.ts";
 import type { Stream } from "../log/store.ts";
+import { streams } from "../log/tables.ts";
 import { Pacer } from "../pacer.ts";
+import { policyVersions, waivers } from "../policies/tables.ts";
 import { decodeAssessment, encodeAssessment } from "./assessments.ts";
 import { driftChecks, driftPlans } from "./tables.ts";
 
@@ -18,9 +19,39 @@ export type Series = typeof driftChecks.$inferSelect & { assessment(): Assessmen
 const PLACE = "drift plan";
 const samePlan = and(eq(driftPlans.stream, driftChecks.stream), eq(driftPlans.version, driftChecks.version));
 
-/** Changes when a policy is published or waived, and when a stack comes or goes. */
-export function fleetMark(history: History): string {
-  return hash("sha256", `${history.store.stream(SYSTEM)?.version} ${history.stackNames()}`).slice(0, 16);
+const p = sql.placeholder;
+const inStream = eq(driftChecks.stream, p("stream"));
+
+const waitingPlans = query((db) => {
+  const isOutdated = or(isNull(driftPlans.version), ne(driftPlans.fleet, p("mark")));
+  const isWaiting = and(eq(driftChecks.source, "plan"), sql`${driftChecks.refreshed}`, isOutdated);
+  return db
+    .select({ row: driftChecks })
+    .from(driftChecks)
+    .leftJoin(driftPlans, samePlan)
+    .where(and(inStream, isWaiting));
+});
+const allSeries = query((db) =>
+  db
+    .select({ row: driftChecks, plan: driftPlans })
+    .from(driftChecks)
+    .leftJoin(driftPlans, samePlan)
+    .where(inStream)
+    .orderBy(driftChecks.time, driftChecks.version),
+);
+const fleetCounts = query((db) =>
+  db
+    .select({
+      stacks: max(streams.id),
+      policies: sql`(select count(*) || ' ' || total(active) from ${policyVersions})`,
+      waivers: sql`(select count(*) || ' ' || count(revoked) from ${waivers})`,
+    })
+    .from(streams),
+);
+
+/** Changes when a policy is published, withdrawn or waived, and when a stack comes. */
+export function fleetMark({ db }: History): string {
+  return Object.values(fleetCounts(db).get()!).join(" ");
 }
 
 function restsOnFleet({ differing }: Assessment): boolean {
@@ -34,14 +65,7 @@ export async function assessPlans(core: Core, stack: string): Promise<void> {
   const { db, history } = core;
   const stream = history.stack(stack);
   const mark = fleetMark(history);
-  const isOutdated = or(isNull(driftPlans.version), ne(driftPlans.fleet, mark));
-  const isWaiting = and(eq(driftChecks.source, "plan"), eq(driftChecks.refreshed, true), isOutdated);
-  const waiting = db
-    .select({ row: driftChecks })
-    .from(driftChecks)
-    .leftJoin(driftPlans, samePlan)
-    .where(and(eq(driftChecks.stream, stream.id), isWaiting))
-    .all();
+  const waiting = waitingPlans(db).all({ stream: stream.id, mark });
   if (waiting.length === 0) return;
   const [{ assess, stateBehind }, { readObservation }] = await Promise.all([
     import("./assess.ts"),
@@ -77,13 +101,8 @@ function positionBeforePlan(history: History, stream: Stream, version: number): 
 
 /** Oldest first. A plan that `assessPlans` has not seen has no assessment. */
 export function seriesOf({ db, documents }: History, stream: Stream): Series[] {
-  return db
-    .select({ row: driftChecks, plan: driftPlans })
-    .from(driftChecks)
-    .leftJoin(driftPlans, samePlan)
-    .where(eq(driftChecks.stream, stream.id))
-    .orderBy(driftChecks.time, driftChecks.version)
-    .all()
+  return allSeries(db)
+    .all({ stream: stream.id })
     .map(({ row, plan }) => ({
       ...row,
       state: plan?.state ?? row.state,

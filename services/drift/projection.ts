@@ -21,7 +21,8 @@ const insertWrite = query((db) => db.insert(driftWrites).values(placeholders(dri
 export const driftProjection: Projection = {
   name: "drift",
   version: 2,
-  tables: [driftChecks, driftPlans, driftEvents, driftWrites, driftOutbox],
+  tables: [driftChecks, driftEvents, driftWrites, driftOutbox],
+  caches: [driftPlans],
 
   fold({ db }, { id: stream }, event) {
     const { version } = event;

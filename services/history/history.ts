@@ -103,7 +103,7 @@ export class History {
   refold(name: string): void {
     writing(this.db, () => {
       const stream = this.store.stream(name)!;
-      this.#clear(stream, this.tables());
+      this.#clearAll(stream);
       for (const event of this.store.events(stream)) this.#fold(stream, event);
     });
   }
@@ -130,7 +130,7 @@ export class History {
   erase(name: string): void {
     writing(this.db, () => {
       const stream = this.stack(name);
-      this.#clear(stream, this.tables());
+      this.#clearAll(stream);
       this.store.destroyKey(stream);
     });
     this.snapshots.clear();
@@ -142,6 +142,10 @@ export class History {
 
   #fold(stream: Stream, event: LoggedEvent): void {
     for (const projection of this.folds.projections) projection.fold(this, stream, event);
+  }
+
+  #clearAll(stream: Stream): void {
+    this.#clear(stream, [...this.tables(), ...this.folds.projections.flatMap((fold) => fold.caches ?? [])]);
   }
 
   #clear(stream: Stream, tables: StreamTable[]): void {

@@ -11,6 +11,8 @@ interface Derived {
   /** Raise it when the fold changes: every projection is then rebuilt at the next start. */
   version: number;
   tables: StreamTable[];
+  /** Filled by queries, not by the fold. A rebuild empties them. */
+  caches?: StreamTable[];
 }
 
 /** A pure fold of one stream's events. It runs in the transaction that stores each commit, so it must be quick. */

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { formatPath } from "../model/path.ts";
 import { Problem } from "../model/problem.ts";
 import { LEVELS, SEVERITIES } from "./policy.ts";

@@ -1,5 +1,5 @@
 // What an analyzer found, in the terms of every other policy.
-import { z } from "zod";
+import * as z from "zod";
 import { LEVELS, SEVERITIES } from "../policy.ts";
 
 export const ANALYZER_KINDS = ["rego", "cue", "program", "pulumi"] as const;

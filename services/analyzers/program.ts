@@ -1,5 +1,5 @@
 // An analyzer in any language: one line of JSON to its standard input, and one line back. See docs/analyzers.md.
-import { z } from "zod";
+import * as z from "zod";
 import { parseJson, stringifyJson } from "../../model/json.ts";
 import { formatPath, isWithin, type PathPattern, parsePattern } from "../../model/path.ts";
 import { about, Problem } from "../../model/problem.ts";

@@ -4,7 +4,7 @@ import { Ajv2019 } from "ajv/dist/2019.js";
 import { Ajv2020 } from "ajv/dist/2020.js";
 import standalone from "ajv/dist/standalone/index.js";
 import formats from "ajv-formats";
-import { z } from "zod";
+import * as z from "zod";
 import { Problem } from "../../model/problem.ts";
 import { isObject } from "../../model/value.ts";
 import { type Bundle, bundleSource } from "../../replay/bundle.ts";

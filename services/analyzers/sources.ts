@@ -2,7 +2,7 @@
 import { createHash } from "node:crypto";
 import { existsSync, statSync } from "node:fs";
 import { basename, dirname, join, relative, resolve } from "node:path";
-import { z } from "zod";
+import * as z from "zod";
 import { Problem } from "../../model/problem.ts";
 import type { Core } from "../core.ts";
 import { validate } from "../validate.ts";

@@ -1,6 +1,6 @@
 import type { IncomingMessage } from "node:http";
 import { type Context, Hono } from "hono";
-import { z } from "zod";
+import * as z from "zod";
 import { parseJson } from "../../model/json.ts";
 import { about, Problem } from "../../model/problem.ts";
 import { authorize, type Caller } from "../access/caller.ts";

@@ -1,5 +1,5 @@
 // Pieces of request and reply schemas that several routes share.
-import { z } from "zod";
+import * as z from "zod";
 import { ACTIONS, MODES } from "../../model/resource.ts";
 
 export const MAX_PAGE = 5000;

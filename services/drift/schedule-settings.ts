@@ -1,5 +1,5 @@
 import { createRequire } from "node:module";
-import { z } from "zod";
+import * as z from "zod";
 
 export const cronPattern = z.string().superRefine((pattern, context) => {
   // Every command loads this file, and few have a schedule to check.

@@ -1,5 +1,5 @@
 // What the API says about drift. Reports, notifications and the CLI are all made from these shapes.
-import { z } from "zod";
+import * as z from "zod";
 import { KINDS } from "../../model/drift/assessment.ts";
 import { CLASSES } from "../../model/drift/difference.ts";
 import { STATUSES } from "../../model/drift/status.ts";

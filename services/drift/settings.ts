@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { parsePattern } from "../../model/path.ts";
 import type { Problem } from "../../model/problem.ts";
 import { parseTime } from "../../model/time.ts";

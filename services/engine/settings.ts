@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { scheduleFields } from "../drift/schedule-settings.ts";
 
 export const engineSettings = {

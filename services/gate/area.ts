@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { Area } from "../area.ts";
 import { strictness } from "./schemas.ts";
 

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { planAnalysis } from "../../replay/analyzers/analysis.ts";
 import { policyChoice, policySummary, proposalFinding } from "../policies/schemas.ts";
 

@@ -1,5 +1,5 @@
 // The shapes of policies, findings and reports, in the API and between threads.
-import { z } from "zod";
+import * as z from "zod";
 import { historyAnalysis } from "../../replay/analyzers/analysis.ts";
 import { LEVELS, SEVERITIES } from "../../replay/policy.ts";
 import { time } from "../api/schemas.ts";

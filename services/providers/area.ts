@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { Area } from "../area.ts";
 
 /** Settings by provider and alias: `aws`, `aws.us`, `module.vpc.aws`, or with more of the source, `hashicorp/aws.us`. */

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { parseJson, stringifyJson } from "../../model/json.ts";
 import { about, Problem } from "../../model/problem.ts";
 import { type Attributes, equal, isObject, member, UNKNOWN, Unknown, type Value } from "../../model/value.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { Problem } from "../../../model/problem.ts";
 import { member, type Value } from "../../../model/value.ts";
 import { validate } from "../../validate.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { stringifyJson } from "../../../model/json.ts";
 import { PARTS } from "../../../replay/analyzers/analyzer.ts";
 import { asProblem, reply } from "../replies.ts";

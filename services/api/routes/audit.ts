@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { selectStacks } from "../../audit/fleet.ts";
 import { authenticate } from "../authenticate.ts";
 import { streamReply } from "../exports.ts";

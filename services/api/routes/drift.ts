@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { STATUSES } from "../../../model/drift/status.ts";
 import { stringifyJson } from "../../../model/json.ts";
 import { parsePeriod } from "../../../model/time.ts";

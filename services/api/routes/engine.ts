@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { parseJson } from "../../../model/json.ts";
 import { about } from "../../../model/problem.ts";
 import { closeRequest, logVerdict, opened, openRequest, review, stepReport } from "../../engine/server/schemas.ts";

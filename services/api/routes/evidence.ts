@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { parsePeriod } from "../../../model/time.ts";
 import { signCheckpoint, verifyAgainst } from "../../audit/evidence/checkpoint.ts";
 import { checkpointSchema } from "../../audit/evidence/checkpoint-format.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { gateResult } from "../../gate/schemas.ts";
 import { type Call, route } from "../route.ts";
 

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { OUTCOMES, SOURCES } from "../../../model/events.ts";
 import { ACTIONS } from "../../../model/resource.ts";
 import { parsePeriod, viewPeriod } from "../../../model/time.ts";

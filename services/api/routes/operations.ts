@@ -1,5 +1,5 @@
 import { Readable } from "node:stream";
-import { z } from "zod";
+import * as z from "zod";
 import type { LoggedEvent } from "../../../model/events.ts";
 import { Problem } from "../../../model/problem.ts";
 import { viewEvents } from "../../history/queries/events.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { formatTime } from "../../../model/time.ts";
 import { LEVELS } from "../../../replay/policy.ts";
 import { withdraw } from "../../policies/published.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { parseTime } from "../../../model/time.ts";
 import { decodeBundle } from "../../record/import/bundle.ts";
 import { importRuns } from "../../record/import/importer.ts";

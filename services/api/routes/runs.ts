@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { OUTCOMES } from "../../../model/events.ts";
 import { Problem } from "../../../model/problem.ts";
 import { liveRange } from "../../record/live.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { OUTCOMES, SOURCES } from "../../../model/events.ts";
 import { stringifyJson } from "../../../model/json.ts";
 import { parsePattern } from "../../../model/path.ts";

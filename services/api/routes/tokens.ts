@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { ROLES } from "../../../model/events.ts";
 import { formatTime } from "../../../model/time.ts";
 import { createToken, listTokens, revokeTokens } from "../../access/tokens.ts";

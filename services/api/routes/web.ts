@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { Problem } from "../../../model/problem.ts";
 import { closingCookie, openingCookie } from "../../web/session.ts";
 import { bearerToken } from "../authenticate.ts";

@@ -1,6 +1,6 @@
 // The document form: a stack as JSON or YAML, for Jsonnet, CUE or anything else to generate.
 import { resolve } from "node:path";
-import { z } from "zod";
+import * as z from "zod";
 import { canonicalJson } from "../../../model/json.ts";
 import { parsePath } from "../../../model/path.ts";
 import { about, Problem } from "../../../model/problem.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { type Path, parsePath } from "../../../model/path.ts";
 import { about, Problem } from "../../../model/problem.ts";
 import { type Attributes, mapMembers, type Value } from "../../../model/value.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { attributeChange, resourceName } from "../../api/schemas.ts";
 import { gateResult } from "../../gate/schemas.ts";
 

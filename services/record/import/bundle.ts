@@ -1,5 +1,5 @@
 // How an import travels: one line of JSON that lists runs and their files, then the files' bytes in that order.
-import { z } from "zod";
+import * as z from "zod";
 import { OUTCOMES } from "../../../model/events.ts";
 import { parseJson } from "../../../model/json.ts";
 import { about, Problem } from "../../../model/problem.ts";

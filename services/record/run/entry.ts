@@ -1,5 +1,5 @@
 // What a run reports, one entry at a time. An entry travels as one line of JSON, then its file if it has one.
-import { z } from "zod";
+import * as z from "zod";
 import { parseJson } from "../../../model/json.ts";
 import { about } from "../../../model/problem.ts";
 import { validate } from "../../validate.ts";

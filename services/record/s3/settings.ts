@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { cronPattern, scheduleFields } from "../../drift/schedule-settings.ts";
 
 export const followSettings = {

@@ -2,7 +2,7 @@
 // The slow API takes 200 ms a read, each node runs 4 checks at once, and every stack is always due.
 import { randomBytes, randomUUID } from "node:crypto";
 import { once } from "node:events";
-import { readFileSync, writeFileSync } from "node:fs";
+import { writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { join } from "node:path";
@@ -14,6 +14,7 @@ import { generateStates, historyFolder, STANDARD } from "./history.ts";
 import { send } from "./http.ts";
 import {
   type Benchmark,
+  cpuSeconds,
   duration,
   measured,
   median,
@@ -69,11 +70,6 @@ async function bareRoundTrip(broker: string): Promise<number> {
   return median(200, trip).finally(() => kafka.close());
 }
 
-function cpuSeconds({ child }: Server): number {
-  const [user, system] = readFileSync(`/proc/${child.pid}/stat`, "utf8").split(" ").slice(13, 15);
-  return (Number(user) + Number(system)) / 100;
-}
-
 async function writes(report: Report, broker: string): Promise<void> {
   const trip = await bareRoundTrip(broker);
   const [node, embedded] = [await serve(scratchFolder(), newCluster(broker)), await serve(scratchFolder())];
@@ -94,9 +90,12 @@ async function writes(report: Report, broker: string): Promise<void> {
     });
   }
   await setTimeout(10_000);
-  const before = cpuSeconds(node);
+  const before = cpuSeconds(node.child.pid!);
   await setTimeout(10_000);
-  report({ measure: "an idle node", statetape: `${((cpuSeconds(node) - before) * 10).toFixed(1)}% of a core` });
+  report({
+    measure: "an idle node",
+    statetape: `${((cpuSeconds(node.child.pid!) - before) * 10).toFixed(1)}% of a core`,
+  });
   await Promise.all([node.stop(), embedded.stop()]);
 }
 

@@ -17,6 +17,7 @@ import { startMoto } from "../test/moto.ts";
 import {
   type Benchmark,
   CLI,
+  cpuSeconds,
   duration,
   median,
   megabytes,
@@ -65,7 +66,11 @@ async function measureStack(lab: Lab, count: number): Promise<void> {
   const server = await serve(data, args, lab.moto.env);
   deepStrictEqual(essence(await check(server, 0)), peer.found);
   deepStrictEqual((peer.found as unknown[]).length, 2);
+  const pids = [lab.moto.pid, server.child.pid!];
+  const before = pids.map(cpuSeconds);
   compare(lab, `Drift check, ${count * 5} resources, warm`, await median(5, () => check(server, 0)), peer.ms);
+  const [emulator, own] = pids.map((pid, index) => duration(((cpuSeconds(pid) - before[index]!) * 1000) / 5));
+  lab.report({ measure: "CPU time in each of those checks", statetape: own!, peer: `the emulator: ${emulator}` });
   await server.stop();
   if (count > 5) return;
   const cold = await median(3, async () => deepStrictEqual(essence(await checkInProcess(lab, data, args)), peer.found));

@@ -3,6 +3,9 @@ import { readdirSync } from "node:fs";
 import { table } from "../services/cli/text.ts";
 import type { Benchmark, Row } from "./measure.ts";
 
+// Each folder and server that a benchmark makes is cleaned up at the exit.
+process.setMaxListeners(0);
+
 const all = readdirSync(import.meta.dirname).flatMap((file) => /^(.+)\.bench\.ts$/.exec(file)?.[1] ?? []);
 const rows = [["BENCHMARK", "MEASURE", "STATETAPE", "PEER", "RATIO", "PEAK MEMORY"]];
 

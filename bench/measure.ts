@@ -100,6 +100,11 @@ export async function serve(data: string, args: string[] = [], env: NodeJS.Proce
   };
 }
 
+export function cpuSeconds(pid: number): number {
+  const [user, system] = readFileSync(`/proc/${pid}/stat`, "utf8").split(" ").slice(13, 15);
+  return (Number(user) + Number(system)) / 100;
+}
+
 export function folderBytes(folder: string): number {
   return readdirSync(folder, { recursive: true, encoding: "utf8" }).reduce(
     (sum, name) => sum + statSync(join(folder, name)).size,

@@ -5,6 +5,7 @@ export type ProblemKind =
   | "not-found"
   | "conflict"
   | "too-large"
+  | "too-many"
   | "opaque"
   | "damaged"
   | "unavailable";

@@ -6,6 +6,7 @@ import { promisify } from "node:util";
 import { PLUGINS, toolEnv } from "./lab.ts";
 
 export interface Moto {
+  pid: number;
   url: string;
   env: NodeJS.ProcessEnv;
   provider: object;

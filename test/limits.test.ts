@@ -2,7 +2,7 @@
 import { once } from "node:events";
 import { request } from "node:http";
 import { json } from "node:stream/consumers";
-import { beforeAll, expect, test } from "vitest";
+import { beforeAll, expect, test, vi } from "vitest";
 import { serve } from "./harness.ts";
 import { stateOf } from "./states.ts";
 
@@ -49,4 +49,16 @@ test.each([
 ])("%s", async (_, call, refusal) => {
   expect(await send(...call)).toMatch(refusal);
   expect((await fetch(`${server.url}/healthz`)).status).toBe(200);
+});
+
+test("requests under way, which never hold up the state backend", async () => {
+  const headers = { authorization: `Bearer ${server.token}`, expect: "100-continue", "content-length": 2 };
+  const stalled = Array.from({ length: 200 }, () =>
+    request(`${server.url}/api/v1/tokens`, { method: "POST", agent: false, headers }).on("error", () => {}),
+  );
+  await Promise.all(stalled.map((outgoing) => once(outgoing, "continue")));
+  expect(await send("GET", "/api/v1/stacks", "")).toMatch(/^429 .*200 requests under way/);
+  expect(await send("POST", "/tf/s", stateOf({}))).toMatch(/^200/);
+  for (const outgoing of stalled) outgoing.destroy();
+  await vi.waitFor(async () => expect(await send("GET", "/api/v1/stacks", "")).toMatch(/^200/), { timeout: 30_000 });
 });

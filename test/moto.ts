@@ -20,6 +20,7 @@ export async function startMoto() {
   });
   return {
     url,
+    pid: child.pid,
     env: { AWS_ENDPOINT_URL: url },
     /** Settings for the aws provider, beside `env`, that keep it on loopback. */
     provider: {

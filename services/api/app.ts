@@ -9,6 +9,7 @@ import type { Core } from "../core.ts";
 import { SYSTEM } from "../log/commit.ts";
 import { validate } from "../validate.ts";
 import { mountWeb } from "../web/mount.ts";
+import { Admission } from "./admission.ts";
 import { authenticate } from "./authenticate.ts";
 import { MAX_JSON_BYTES, maxFileBytes, readBody } from "./body.ts";
 import { STALE_HEADER } from "./client.ts";
@@ -24,6 +25,7 @@ export type Env = { Bindings: { incoming?: IncomingMessage; caller?: Caller } };
 
 export function createApp(core: Core): Hono<Env> {
   const app = new Hono<Env>();
+  const admission = new Admission();
   const callerOf = async (c: Context<Env>, basic = false): Promise<Caller> =>
     c.env?.caller ?? authenticate(core, c.req.raw, { basic });
 
@@ -38,7 +40,9 @@ export function createApp(core: Core): Hono<Env> {
     const [method, path] = route.operation.split(" ") as [string, string];
     app.on(method, API_PREFIX + path.replace(/\{(\w+)\}/g, ":$1"), async (c) => {
       const isFresh = await catchUp(core, route, c.req.param("stack"));
-      const response = await serveRoute(core, await callerOf(c), route, c);
+      const caller = await callerOf(c);
+      const serve = (): Promise<Response> => serveRoute(core, caller, route, c);
+      const response = await (c.env?.caller ? serve() : admission.admit(caller, serve));
       if (!isFresh) response.headers.set(STALE_HEADER, "true");
       return response;
     });

@@ -10,6 +10,7 @@ const STATUS: Record<ProblemKind, number> = {
   conflict: 409,
   "too-large": 413,
   opaque: 422,
+  "too-many": 429,
   damaged: 500,
   unavailable: 503,
 };
@@ -30,6 +31,7 @@ export function errorReply(error: unknown): Response {
   const { kind, message } = asProblem(error);
   const response = jsonReply({ error: { kind, message } }, STATUS[kind]);
   if (kind === "unauthenticated") response.headers.set("www-authenticate", "Bearer");
+  if (kind === "too-many") response.headers.set("retry-after", "1");
   return response;
 }
 

@@ -3,6 +3,7 @@ import type { DocumentRef } from "../../model/events.ts";
 import { keyOf, type RawResource, type ResourceName } from "../../model/resource.ts";
 import type { Documents } from "../log/documents.ts";
 import type { Stream } from "../log/store.ts";
+import type { Parsed } from "../record/piece.ts";
 import { Snapshot } from "../record/snapshot.ts";
 
 const CACHE_BYTES = 96 * 1024 * 1024;
@@ -17,6 +18,8 @@ export class Snapshots {
   });
   /** What one follower has parsed, for the next. Each is named by its state's digest and its own key. */
   readonly #resources = new LRUCache<string, RawResource>({ maxSize: RESOURCE_BYTES });
+  /** A state is loaded in order to be read, so the last one keeps what cutting it had to parse. */
+  #parsed: Parsed = new Map();
   readonly #latest = new Map<string, string>();
 
   constructor(private readonly documents: Documents) {}
@@ -25,7 +28,10 @@ export class Snapshots {
     const cached = this.#cache.get(ref.digest);
     if (cached) return cached;
     const similar = this.#cache.peek(this.#latest.get(stream.name) ?? "");
-    const { snapshot } = Snapshot.parse(this.documents.read(stream, ref), similar);
+    const bytes = this.documents.read(stream, ref);
+    this.#parsed.clear();
+    this.#parsed = new Map();
+    const { snapshot } = Snapshot.parse(bytes, similar, bytes.length <= RESOURCE_BYTES ? this.#parsed : undefined);
     this.keep(stream, ref.digest, snapshot);
     return snapshot;
   }

@@ -4,11 +4,12 @@ import { MAX_NESTING, parseJson } from "../../model/json.ts";
 import { Problem } from "../../model/problem.ts";
 import type { Attributes } from "../../model/value.ts";
 import type { Match } from "../log/document-codec.ts";
-import type { Cut, Hint, Items, Outliner, Piece, Shape } from "./piece.ts";
+import type { Cut, Hint, Items, Outliner, Parsed, Piece, Shape } from "./piece.ts";
 import { Siblings } from "./siblings.ts";
 
 const [QUOTE, BACKSLASH, COMMA, COLON] = [0x22, 0x5c, 0x2c, 0x3a];
 const [OPEN_OBJECT, CLOSE_OBJECT, OPEN_LIST, CLOSE_LIST] = [0x7b, 0x7d, 0x5b, 0x5d];
+const PLAIN_NAME = /^[\w.-]*$/;
 
 /** The member that is being descended into, and where its object starts. */
 interface Place {
@@ -17,8 +18,8 @@ interface Place {
 }
 
 /** Also returns the runs of bytes that the document shares with `previous`. */
-export function cut(bytes: Buffer, shape: Shape, previous?: Cut): Cut & { matches: Match[] } {
-  const cutter = new Cutter(bytes, previous?.bytes ?? bytes);
+export function cut(bytes: Buffer, shape: Shape, previous?: Cut, parsed?: Parsed): Cut & { matches: Match[] } {
+  const cutter = new Cutter(bytes, previous?.bytes ?? bytes, parsed);
   const hasByteOrderMark = bytes[0] === 0xef && bytes[1] === 0xbb && bytes[2] === 0xbf;
   const start = cutter.skipSpace(hasByteOrderMark ? 3 : 0);
   if (start === bytes.length) throw new Problem("invalid", "it is empty");
@@ -35,6 +36,7 @@ class Cutter {
   constructor(
     private readonly bytes: Buffer,
     private readonly base: Buffer,
+    private readonly parsed: Parsed | undefined,
   ) {}
 
   /** Finds where an object's members lie. Parsing what is left of it afterwards checks the punctuation. */
@@ -169,10 +171,12 @@ class Cutter {
 
   #item(at: number, outliner: Outliner): Piece {
     const end = this.#skipValue(at);
+    const item = parseJson(this.bytes.toString("utf8", at, end)) as Attributes;
+    this.parsed?.set(at, item);
     return {
       length: end - at,
       isItem: true,
-      outline: outliner(parseJson(this.bytes.toString("utf8", at, end)) as Attributes),
+      outline: outliner(item),
       children: [],
       noise: undefined,
       head: undefined,
@@ -211,7 +215,8 @@ class Cutter {
     const end = this.#skipString(at);
     const colon = this.skipSpace(end);
     if (this.bytes[colon] !== COLON) throw this.#unexpected(colon);
-    return [parseJson(this.bytes.toString("utf8", at, end)) as string, this.skipSpace(colon + 1)];
+    const text = this.bytes.toString("utf8", at + 1, end - 1);
+    return [PLAIN_NAME.test(text) ? text : (parseJson(`"${text}"`) as string), this.skipSpace(colon + 1)];
   }
 
   #skipValue(start: number): number {

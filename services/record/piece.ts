@@ -44,6 +44,9 @@ export interface Cut {
   rootOffset: number;
 }
 
+/** Items as they were parsed while a document was cut, by their offsets. Each is taken out when it is read. */
+export type Parsed = Map<number, Attributes>;
+
 /** A piece of the earlier document, and where it lies there. */
 export interface Hint {
   piece: Piece;

@@ -6,7 +6,7 @@ import type { Match } from "../log/document-codec.ts";
 import { Census } from "./census.ts";
 import { cut } from "./cut.ts";
 import { allEntries, type Entry, unsharedEntries } from "./entries.ts";
-import type { Cut, Hint, Piece, Shape } from "./piece.ts";
+import type { Cut, Hint, Parsed, Piece, Shape } from "./piece.ts";
 import { PULUMI_FORMATS } from "./pulumi/formats.ts";
 import type { StateFormat, StateHeader } from "./state-format.ts";
 import { explainNonState, TERRAFORM_FORMATS } from "./terraform/formats.ts";
@@ -53,7 +53,11 @@ export class Snapshot {
   #sortedKeys: string[] | undefined;
   #byIdentifier: Map<unknown, Entry[]> | undefined;
 
-  private constructor(document: Cut, previous: Snapshot | undefined) {
+  private constructor(
+    document: Cut,
+    previous: Snapshot | undefined,
+    private readonly parsed: Parsed | undefined,
+  ) {
     this.#cut = document;
     [this.format, this.header] = identify(document.root);
     const census = (previous && this.#inherit(previous)) ?? this.#takeCensus();
@@ -63,9 +67,9 @@ export class Snapshot {
   }
 
   /** Validates a state. With the one before it, this costs little more than what changed. */
-  static parse(bytes: Buffer, previous?: Snapshot): { snapshot: Snapshot; matches: Match[] } {
-    const { matches, ...document } = cut(bytes, SHAPE, previous ? previous.#cut : undefined);
-    return { snapshot: new Snapshot(document, previous), matches };
+  static parse(bytes: Buffer, previous?: Snapshot, parsed?: Parsed): { snapshot: Snapshot; matches: Match[] } {
+    const { matches, ...document } = cut(bytes, SHAPE, previous ? previous.#cut : undefined, parsed);
+    return { snapshot: new Snapshot(document, previous, parsed), matches };
   }
 
   get bytes(): Buffer {
@@ -98,7 +102,9 @@ export class Snapshot {
 
   /** A resource's JSON as the tool wrote it. */
   item({ offset, length }: Pick<Entry, "offset" | "length">): Attributes {
-    return parseJson(this.bytes.toString("utf8", offset, offset + length)) as Attributes;
+    const item = this.parsed?.get(offset);
+    if (item) this.parsed!.delete(offset);
+    return item ?? (parseJson(this.bytes.toString("utf8", offset, offset + length)) as Attributes);
   }
 
   /** The resources on each side whose bytes differ from the other side's. The result is shared: do not change it. */

@@ -29,7 +29,8 @@ export async function startMoto() {
       skip_credentials_validation: true,
       skip_requesting_account_id: true,
       s3_use_path_style: true,
-      max_retries: 1,
+      // The emulator is not thread-safe, and now and then fails a request that overlaps another.
+      max_retries: 4,
       endpoints: Object.fromEntries(
         ["ec2", "iam", "s3", "s3control", "ssm", "sts", "kms"].map((service) => [service, url]),
       ),

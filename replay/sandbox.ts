@@ -1,6 +1,7 @@
 // Policies run in QuickJS, compiled to WebAssembly: it has no I/O, and its time and memory are capped.
 import { readFile } from "node:fs/promises";
 import { createRequire, SourceMap } from "node:module";
+import { runInNewContext } from "node:vm";
 import {
   newQuickJSWASMModuleFromVariant,
   newVariant,
@@ -18,6 +19,8 @@ export const CAPS = { seconds: 3, megabytes: 256 };
 const PAGES_PER_MEGABYTE = 16;
 const STACK_BYTES = 200_000;
 const BALLAST_BYTES = 64_000;
+/** Longer than the cap, since it includes the time that this side takes to answer. */
+const WARY_MS = 10_000;
 
 // Node has WebAssembly, but its types come only with the DOM's.
 declare const WebAssembly: {
@@ -54,6 +57,7 @@ export class Sandbox implements Runner {
     private readonly vm: QuickJSContext,
     runtime: string,
     private readonly beat: () => void,
+    private readonly wary: boolean,
   ) {
     vm.runtime.setMaxStackSize(STACK_BYTES);
     vm.runtime.setInterruptHandler(() => performance.now() > this.#deadline);
@@ -63,13 +67,16 @@ export class Sandbox implements Runner {
     this.#ballast = vm.unwrapResult(vm.evalCode(`new ArrayBuffer(${BALLAST_BYTES})`));
   }
 
-  /** `runtime` is the bundle of guest/main.ts. `beat` is called before each entry into the sandbox. */
-  static async open(runtime: string, beat: () => void): Promise<Sandbox> {
+  /**
+   * `runtime` is the bundle of guest/main.ts. `beat` is called before each entry into the sandbox. QuickJS cannot stop
+   * a policy inside one of its own functions. A `wary` sandbox has V8 do that, at the cost of a thread for each entry.
+   */
+  static async open(runtime: string, beat: () => void, wary = false): Promise<Sandbox> {
     // QuickJS's own memory limit misses large buffers; the instance's memory does not.
     const pages = { initial: 16 * PAGES_PER_MEGABYTE, maximum: CAPS.megabytes * PAGES_PER_MEGABYTE };
     const options = { wasmModule: await loadEngine(), wasmMemory: new WebAssembly.Memory(pages) };
     const module = await newQuickJSWASMModuleFromVariant(newVariant(RELEASE_SYNC, options));
-    return new Sandbox(module.newContext(), runtime, beat);
+    return new Sandbox(module.newContext(), runtime, beat, wary);
   }
 
   /** Runs a bundle's top level, and gives what its policies say about themselves, as JSON. */
@@ -143,19 +150,23 @@ export class Sandbox implements Runner {
     this.beat();
     this.#deadline = performance.now() + CAPS.seconds * 1000;
     let result: ReturnType<typeof call> | undefined;
+    let isStuck = false;
     try {
-      result = call();
+      result = this.wary ? runInNewContext("call()", { call }, { timeout: WARY_MS }) : call();
     } catch (error) {
+      isStuck = (error as NodeJS.ErrnoException).code === "ERR_SCRIPT_EXECUTION_TIMEOUT";
       // Recursion inside QuickJS's own functions ends on the thread's stack.
-      if (!(error instanceof RangeError)) throw error;
+      if (!isStuck && !(error instanceof RangeError)) throw error;
     }
     if (this.#fault && !(this.#fault instanceof RangeError)) throw this.#fault;
     if (result && !result.error) return result.value;
 
-    const timedOut = performance.now() > this.#deadline;
+    const timedOut = isStuck || performance.now() > this.#deadline;
     this.#deadline = performance.now() + CAPS.seconds * 1000;
     this.#ballast.dispose();
-    const thrown = result && this.vm.dump(result.error!);
+    // The frames of a policy that was cut off are still on QuickJS's stack, so a new error shows where it was.
+    const error = isStuck ? this.vm.unwrapResult(this.vm.evalCode("new Error()")) : result?.error;
+    const thrown = error && this.vm.dump(error);
     const index = this.vm.getNumber(this.vm.unwrapResult(this.vm.callMethod(this.#runtime, "running")));
     throw new Stopped(timedOut ? `it ran for more than ${CAPS.seconds} s` : explain(thrown), index, thrown?.stack);
   }

@@ -67,16 +67,16 @@ describe("the caps", () => {
   });
 });
 
-it("ends a thread that has gone silent, and carries on with another", async () => {
+it("gives an error for a policy that is stuck inside a built-in function, and carries on with the others", async () => {
   const pool = app.core.use(gatePool);
   // One call into QuickJS's own code, which its interrupt cannot reach.
-  const stuck = await rule("'a'.repeat(2e7).indexOf('a'.repeat(1e6) + 'b');");
-  const { chosen } = await resolvePolicies(app.core, pool, stuck);
+  const stuck = await rule("'a'.repeat(2e7).indexOf('a'.repeat(1e6) + 'b');", "stuck");
+  const { chosen } = await resolvePolicies(app.core, pool, [...(await rule("fail('alive');")), ...stuck]);
   vi.useFakeTimers({ toFake: ["setTimeout", "clearTimeout"] });
-  const advance = () => vi.advanceTimersByTime(30_000);
-  const judged = pool.run("judgeLatest", { chosen, stack: "app", now: 0 }, { advance });
-  await expect(judged).rejects.toThrow("stuck for 30 s");
-  vi.useRealTimers();
-  const { findings } = await evaluateProposal(app.core, { stack: "app", policies: await rule("fail('alive');") });
-  expect(findings).toMatchObject([{ message: "alive" }]);
+  const advance = vi.fn().mockImplementationOnce(() => vi.advanceTimersByTime(30_000));
+  const { statements } = await pool.run("judgeLatest", { chosen, stack: "app", now: 0 }, { advance });
+  expect(statements).toMatchObject([
+    { policy: 0, verdict: "fail", message: "alive" },
+    { policy: 1, verdict: "error", message: "rule.ts:5: it ran for more than 3 s, so the policy was stopped" },
+  ]);
 });

@@ -16,18 +16,18 @@ function open({ folder, masterKey }: Envelope["data"]): History {
   return new History(openDatabase(folder), Buffer.from(masterKey), { projections: [], followers: [] });
 }
 
-async function describe(bundle: Bundle, { runtime, heartbeat }: Workplace): Promise<string> {
-  return (await Sandbox.open(runtime, () => heartbeat.beat())).load(bundle);
+async function describe(bundle: Bundle, { runtime, heartbeat, wary }: Workplace): Promise<string> {
+  return (await Sandbox.open(runtime, () => heartbeat.beat(), wary)).load(bundle);
 }
 
 const TASKS = { describe, replayStacks, judgeProposal, judgeLatest };
 export type Tasks = typeof TASKS;
 
-export default async function work({ task, input, data, runtime, port }: Envelope): Promise<Returned> {
+export default async function work({ task, input, data, runtime, port, wary }: Envelope): Promise<Returned> {
   try {
     history ??= open(data);
     await engine;
-    return { value: await TASKS[task](input as never, { history, runtime, heartbeat: new Heartbeat(port) }) };
+    return { value: await TASKS[task](input as never, { history, runtime, wary, heartbeat: new Heartbeat(port) }) };
   } catch (error) {
     // An error loses its class on the way to another thread.
     if (error instanceof Problem) return { problem: [error.kind, error.message] };

@@ -23,6 +23,8 @@ export interface Envelope {
   runtime: string;
   /** Takes the number of deployments that are done since the last message, as a sign of life. */
   port: MessagePort;
+  /** The task was stuck once, so its sandbox pays for being able to stop a policy anywhere. */
+  wary: boolean;
 }
 
 export type Returned = { value: unknown } | { problem: [ProblemKind, string] };
@@ -30,6 +32,7 @@ export type Returned = { value: unknown } | { problem: [ProblemKind, string] };
 export interface RunOptions {
   signal?: AbortSignal | undefined;
   advance?: ((deployments: number) => void) | undefined;
+  wary?: boolean;
 }
 
 let runtime: Promise<string> | undefined;
@@ -64,7 +67,7 @@ export class Pool {
   async run<Name extends keyof Tasks>(
     task: Name,
     input: Parameters<Tasks[Name]>[0],
-    { signal, advance }: RunOptions = {},
+    { signal, advance, wary = false }: RunOptions = {},
   ): Promise<Awaited<ReturnType<Tasks[Name]>>> {
     const { port1, port2: port } = new MessageChannel();
     const stuck = new AbortController();
@@ -76,11 +79,12 @@ export class Pool {
     const any = AbortSignal.any([stuck.signal, ...(signal ? [signal] : [])]);
     try {
       const data = { folder: this.core.folder, masterKey: this.core.history.store.masterKey };
-      const envelope = { task, input, data, runtime: await loadRuntime(), port };
+      const envelope = { task, input, data, runtime: await loadRuntime(), port, wary };
       const returned = await this.threads.run(envelope, { transferList: [port] as never, signal: any });
       if ("problem" in returned) throw new Problem(...returned.problem);
       return returned.value as never;
     } catch (error) {
+      if (stuck.signal.aborted && !wary) return this.run(task, input, { signal, advance, wary: true });
       if (stuck.signal.aborted) throw new Problem("invalid", `a policy was stuck for ${SILENCE_MS / 1000} s`);
       if (!any.aborted && !this.core.stopping.signal.aborted) throw error;
       throw new Problem("unavailable", "the evaluation was cancelled");

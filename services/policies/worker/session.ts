@@ -28,9 +28,13 @@ export interface Workplace {
   history: History;
   runtime: string;
   heartbeat: Heartbeat;
+  wary: boolean;
 }
 
-/** Some policies, and their sandbox unless all are trusted. It lasts for one task: nothing that a policy keeps can reach another request. */
+/**
+ * Some policies, and their sandbox unless all are trusted. It lasts for one task, so nothing that a policy keeps can
+ * reach another request.
+ */
 export class Session {
   readonly #policies: Runnable[];
   readonly #bundles: Chosen["bundle"][];
@@ -83,7 +87,7 @@ export class Session {
         },
       };
     }
-    const sandbox = await Sandbox.open(this.place.runtime, () => this.place.heartbeat.beat());
+    const sandbox = await Sandbox.open(this.place.runtime, () => this.place.heartbeat.beat(), this.place.wary);
     for (const bundle of this.#bundles) sandbox.load(bundle);
     return sandbox;
   }

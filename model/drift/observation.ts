@@ -1,3 +1,4 @@
+import { diffValues } from "../diff.ts";
 import type { PathPattern } from "../path.ts";
 import type { Plan } from "../plan.ts";
 import { keyOf, type RawResource, type ResourceName } from "../resource.ts";
@@ -23,6 +24,8 @@ export interface Reading {
   observed?: RawResource | undefined;
   /** The lists that the provider's schema declares to be sets. */
   sets?: PathPattern[] | undefined;
+  /** The top-level attributes that the configuration is known to set, where a file shows it. */
+  declared?: string[] | undefined;
 }
 
 export interface Unchecked {
@@ -34,15 +37,23 @@ export function isCheckable({ mode, deposed }: ResourceName): boolean {
   return mode === "managed" && deposed === undefined;
 }
 
-/** What a plan saw when it refreshed. */
-export function observationOfPlan(plan: Plan): Observation {
-  const readings = plan.drift.flatMap(({ address, before, after }): Reading[] =>
+/** What a plan saw when it refreshed. `declaredAt` reads its configuration. */
+export function observationOfPlan(plan: Plan, declaredAt?: (address: string) => string[] | undefined): Observation {
+  const changes = new Map(plan.changes.filter(isCheckable).map((change) => [change.address, change]));
+  const readings = plan.drift.flatMap(({ address, before, after }): Reading[] => {
+    if (!before || !isCheckable(before)) return [];
+    // The configuration hides dynamic blocks, but what a plan would change is declared too.
+    const change = changes.get(address);
+    const planned = diffValues(change?.before?.attributes, change?.after?.attributes).map(({ path }) => `${path[0]}`);
     // A pure move is listed as drift too, with the old address on its stored side.
-    before && isCheckable(before) ? [{ stored: { ...before, address }, observed: after }] : [],
-  );
+    return [{ stored: { ...before, address }, observed: after, declared: declaredAt?.(address)?.concat(planned) }];
+  });
   const stored = new Map([...plan.prior, ...readings.map((each) => each.stored)].map((each) => [keyOf(each), each]));
   // A plan lists every resource that it considered, changed or not, so one that is missing was not a target.
-  const considered = new Set([...plan.changes, ...plan.drift].map(({ address }) => address));
+  // Terraform does not read one that it forgets.
+  const considered = new Set(
+    [...plan.changes.filter(({ action }) => action !== "forget"), ...plan.drift].map(({ address }) => address),
+  );
   const skipped = plan.refreshOnly
     ? []
     : plan.prior.filter((each) => isCheckable(each) && !considered.has(each.address));

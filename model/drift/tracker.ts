@@ -73,8 +73,10 @@ export class Tracker {
   look(look: Look): void {
     const real = look.assessment?.differing.filter(hasRealDrift) ?? [];
     for (const [address, sighting] of this.#sightings) {
-      const isSettled = look.assessment ? hasRead(look.assessment, address) : this.around.wasDeployed(sighting, look);
-      if (isSettled) this.#sightings.delete(address);
+      const wasRead = look.assessment !== undefined && hasRead(look.assessment, address);
+      // A history of plans may never look at it again.
+      if (wasRead || (look.source === "plan" && this.around.wasDeployed(sighting, look)))
+        this.#sightings.delete(address);
     }
     for (const differing of real) this.#sightings.set(differing.address, { differing, look });
     for (const [address, accepted] of this.#accepted) {

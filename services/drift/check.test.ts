@@ -54,6 +54,13 @@ for (const tool of ["tofu", "terraform"]) {
       expect((await check()).json()).toMatchObject({ status: "clean", checked: 1, deployment: 1 });
 
       rmSync(join(dir, "motd"));
+      const recordPlan = async (...flags) => {
+        await run(tool, ["plan", "-out=plan", ...flags], { cwd: dir });
+        const { stdout } = await run(tool, ["show", "-json", "plan"], { cwd: dir });
+        return (await driftOf(clientOf(server), "from-ci").record(stdout)).status;
+      };
+      expect([await recordPlan("-refresh=false"), await recordPlan()]).toEqual(["unknown", "drifted"]);
+
       const { client } = clientOf(server);
       await client.send("/tf/app", {
         method: "LOCK",

@@ -48,10 +48,66 @@ describe.each(FILES)("%s", (file, after, expected) => {
     expect(pathsOf(await record(`last-${after}`, file))).toEqual(expected);
   });
 
+  test("against the last state alone", async () => {
+    await app.import(`state-${after}`, ...states(after, after));
+    expect(pathsOf(await record(`state-${after}`, file))).toEqual(expected);
+  });
+
   test("against no history", async () => {
-    // Nothing in the file says that the route which left the table was a resource of this stack.
-    const unknowable = after === 8 ? { 'module.subnet["private-b"].aws_route_table.this': ["route[0]"] } : {};
-    expect(pathsOf(await record(`none-${after}`, file))).toEqual({ ...expected, ...unknowable });
+    expect(pathsOf(await record(`none-${after}`, file))).toEqual(expected);
+  });
+});
+
+describe("a route that left its table, with no child in the history to explain it", () => {
+  const TABLE = 'module.subnet["private-b"].aws_route_table.this';
+  const tableIn = (resources) => resources.find(({ address }) => address.endsWith("aws_route_table.this"));
+  const file = () => JSON.parse(readFileSync(join(folder, "08/refresh-only-after.json"), "utf8"));
+
+  test("is a child's where the table's block gets all its routes from children", async () => {
+    expect(await driftOf(app, "undeclared").record(file())).toMatchObject({
+      status: "clean",
+      muted: [{ address: TABLE, path: "route[0]", class: "explained", rule: "undeclared-item" }],
+    });
+  });
+
+  test.each([
+    [
+      "the table declares routes",
+      (plan) => (tableIn(plan.configuration.root_module.module_calls.subnet.module.resources).expressions.route = {}),
+    ],
+    ["the file has no configuration", (plan) => delete plan.configuration],
+    [
+      "another instance has a route that is no child's, as from a dynamic block",
+      (plan) =>
+        tableIn(plan.prior_state.values.root_module.child_modules[0].resources).values.route.push({
+          cidr_block: "10.9.0.0/16",
+        }),
+    ],
+    [
+      "no instance has a child",
+      ({ prior_state: { values } }) => {
+        values.root_module.resources = values.root_module.resources.filter(({ type }) => type !== "aws_route");
+        for (const { resources } of values.root_module.child_modules) (tableIn(resources)?.values ?? {}).route = [];
+      },
+    ],
+    [
+      "the plan would put it back",
+      (plan) => {
+        const [{ change, ...entry }] = plan.resource_drift;
+        plan.resource_changes = [{ ...entry, change: { ...change, before: change.after, after: change.before } }];
+      },
+    ],
+  ])("is drift if %s", async (title, alter) => {
+    const plan = file();
+    alter(plan);
+    const { findings } = await driftOf(await openApp(), "s").record(plan);
+    expect(pathsOf({ findings }), title).toEqual({ [TABLE]: ["route[0]"] });
+  });
+
+  test("is drift if the history saw it come without a child", async () => {
+    const own = await openApp();
+    await own.import("s", ...states(5, 5), ...states(8, 8));
+    expect(pathsOf(await driftOf(own, "s").record(file()))).toEqual({ [TABLE]: ["route[0]"] });
   });
 });
 

@@ -1,9 +1,11 @@
 import { asTerraform } from "../../model/bridge/bridge.ts";
+import { dependencyName } from "../../model/dependencies.ts";
 import type { Compared } from "../../model/drift/classify.ts";
 import { isReal } from "../../model/drift/difference.ts";
 import { explain, type Relative, rowOf } from "../../model/drift/explain.ts";
 import { isCheckable } from "../../model/drift/observation.ts";
-import { lookupIn } from "../../model/ownership/lookup.ts";
+import { explainUndeclared } from "../../model/drift/undeclared.ts";
+import { append, lookupIn } from "../../model/ownership/lookup.ts";
 import type { StackView } from "../history/stack-view.ts";
 import { Pacer } from "../pacer.ts";
 import type { Context } from "./context.ts";
@@ -11,7 +13,8 @@ import { askOtherStacks, lastRefreshOf, removedBetween, resourcesOf, type Types 
 
 /**
  * Mutes what standalone children account for. Each source of children costs more than the one before, and is asked
- * only while something is left to explain: the observation, the stack's history, and then other stacks.
+ * only while something is left to explain: the observation, the stack's history, and then other stacks. The
+ * configuration has the last word, and only on a list that may be older than the history.
  */
 export async function explainByChildren(context: Context, compared: Compared[]): Promise<void> {
   const { core, stack, observation, state, time } = context;
@@ -41,12 +44,14 @@ export async function explainByChildren(context: Context, compared: Compared[]):
   if (types.size === 0 || (await isSettled())) return;
 
   let since = time;
+  let remembered = new Set<Compared>();
   if (state) {
     await core.history.read(stack, (view) => {
       const refreshes = parents.map(({ stored }) => lastRefreshOf(view, stored.address, state.position));
       const oldest = refreshes.reduce((a, b) => (a.position <= b.position ? a : b));
       const unlisted = unlistedIn(view, context, types);
       since = oldest.time;
+      remembered = new Set(parents.filter((_, index) => refreshes[index]!.position > 0));
       removed = removed.concat(removedBetween(view, oldest.position, state.position, types));
       // A file that lists its whole state has lost these since. One that lists only its drift says nothing of them.
       if (observation.stored.length > observation.readings.length) removed = removed.concat(unlisted);
@@ -68,7 +73,13 @@ export async function explainByChildren(context: Context, compared: Compared[]):
   });
   live = live.concat(...others.map((each) => each.live));
   removed = removed.concat(...others.map((each) => each.removed));
-  await isSettled();
+  if (await isSettled()) return;
+
+  const [children, blocks] = [lookupIn(live), new Map<string, Relative[]>()];
+  for (const resource of now) append(blocks, dependencyName(resource.address), asTerraform(resource));
+  for (const each of parents.filter((parent) => !remembered.has(parent))) {
+    each.differences = explainUndeclared(each, blocks.get(dependencyName(each.stored.address))!, children);
+  }
 }
 
 function unlistedIn(view: StackView, { observation, state }: Context, types: Types): Relative[] {

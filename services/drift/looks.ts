@@ -69,7 +69,7 @@ export async function assessPlans(core: Core, stack: string): Promise<void> {
   if (waiting.length === 0) return;
   const [{ assess, stateBehind }, { readObservation }] = await Promise.all([
     import("./assess.ts"),
-    import("./record.ts"),
+    import("./files.ts"),
   ]);
   const pacer = new Pacer();
   for (const { row } of waiting) {

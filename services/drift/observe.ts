@@ -2,7 +2,7 @@ import { isCheckable } from "../../model/drift/observation.ts";
 import { Problem } from "../../model/problem.ts";
 import type { Core } from "../core.ts";
 import type { StateRow } from "../history/timeline.ts";
-import type { Observed } from "./record.ts";
+import type { Observed } from "./files.ts";
 import type { DriftSettings } from "./settings.ts";
 
 type Placed = Observed & { state: StateRow | undefined };

@@ -16,6 +16,11 @@ const paths = ({ findings }) =>
 
 describe("plans", () => {
   const stored = { "x_y.a": { id: "1", tags: null, size: 1 }, "x_y.b": { id: "2" } };
+  const normalPlan = (observed, actions) => {
+    const entries = refreshOf(stored, Object.fromEntries(Object.keys(actions).map((address) => [address, {}])));
+    for (const { address, change } of entries.resource_drift) change.actions = [actions[address]];
+    return refreshOf(stored, observed, { resource_changes: entries.resource_drift });
+  };
 
   test("no drift, or only null against empty, is clean", async () => {
     expect(await record({ ...refreshOf(stored), resource_drift: undefined })).toMatchObject({
@@ -44,9 +49,28 @@ describe("plans", () => {
   });
 
   test("a targeted one leaves the rest unchecked", async () => {
-    const [target] = refreshOf(stored, { "x_y.a": {} }).resource_drift;
-    const resource_changes = [{ ...target, change: { ...target.change, actions: ["no-op"] } }];
-    expect(await record(refreshOf(stored, {}, { resource_changes }))).toMatchObject({
+    expect(await record(normalPlan({ "x_y.a": { tags: {} } }, { "x_y.a": "no-op" }))).toMatchObject({
+      status: "unknown",
+      unchecked: [{ address: "x_y.b" }],
+    });
+  });
+
+  test("one that is not refresh-only counts only if it shows that it refreshed", async () => {
+    const actions = { "x_y.a": "no-op", "x_y.b": "no-op" };
+    const drift = driftOf(app, "unrefreshed");
+    expect((await drift.record(normalPlan({ "x_y.a": { tags: {} } }, actions))).status).toBe("clean");
+    expect((await drift.record(normalPlan({ "x_y.a": { size: 2 } }, actions))).status).toBe("drifted");
+    for (const observed of [{}, { "x_y.a": {} }]) {
+      expect(await drift.record(normalPlan(observed, actions))).toMatchObject({
+        status: "unknown",
+        failure: expect.stringContaining("-refresh-only"),
+        findings: [{ address: "x_y.a" }],
+      });
+    }
+  });
+
+  test("a resource that one forgets was not read", async () => {
+    expect(await record(normalPlan({ "x_y.a": { tags: {} } }, { "x_y.a": "no-op", "x_y.b": "forget" }))).toMatchObject({
       status: "unknown",
       unchecked: [{ address: "x_y.b" }],
     });
@@ -72,8 +96,9 @@ describe("plans", () => {
 
   test("one that was made without the stack's state checks nothing", async () => {
     await app.write("stateless", stateOf(stored));
-    const result = await driftOf(app, "stateless").record(refreshOf({}, {}, { configuration: {} }));
+    const result = await driftOf(app, "stateless").record(refreshOf({}));
     expect(result).toMatchObject({ status: "unknown", counts: { unchecked: 2 } });
+    expect(await record(refreshOf({}))).toMatchObject({ status: "unknown", failure: "the file lists no resources" });
   });
 
   test("big integers keep their digits", async () => {

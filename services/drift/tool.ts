@@ -9,7 +9,7 @@ import { Problem } from "../../model/problem.ts";
 import { maxFileBytes } from "../api/body.ts";
 import type { Core } from "../core.ts";
 import { observeWithPulumi, type PulumiObserver } from "../record/pulumi/observer.ts";
-import { type Observed, readObservation, TARGETED, withSecrets } from "./record.ts";
+import { type Observed, readObservation, TARGETED, withSecrets } from "./files.ts";
 import type { DriftSettings } from "./settings.ts";
 
 type Run = PulumiObserver["run"];

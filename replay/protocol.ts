@@ -50,6 +50,9 @@ export interface Selection {
   literals: string[];
 }
 
+/** The variable through which the twin of a bundle reports its comparisons. */
+export const WATCHER = "__watcher";
+
 /** The side that runs policies. */
 export interface Guest {
   /** Begins anew, with no cell known. `ask` takes a `Query` and gives an `Answer`. */

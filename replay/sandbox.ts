@@ -11,6 +11,7 @@ import {
 } from "quickjs-emscripten";
 import { Problem } from "../model/problem.ts";
 import { type Bundle, EXPORTS, OWN_SOURCE } from "./bundle.ts";
+import { watchComparisons } from "./comparisons.ts";
 import type { Runnable } from "./description.ts";
 import { type Runner, Stopped } from "./evaluator.ts";
 
@@ -46,6 +47,7 @@ export class Sandbox implements Runner {
   readonly #runtime: QuickJSHandle;
   readonly #run: QuickJSHandle;
   readonly #ask: QuickJSHandle;
+  readonly #askForTwin: QuickJSHandle;
   /** Freed after a policy has filled the memory, to leave room for asking which one it was. */
   readonly #ballast: QuickJSHandle;
   #answer: (query: string) => string = String;
@@ -63,7 +65,11 @@ export class Sandbox implements Runner {
     vm.runtime.setInterruptHandler(() => performance.now() > this.#deadline);
     this.#runtime = vm.unwrapResult(vm.evalCode(`${runtime};${EXPORTS}.default`, "runtime"));
     this.#run = vm.getProp(this.#runtime, "run");
-    this.#ask = vm.newFunction("ask", (query) => vm.newString(this.#respond(vm.getString(query))));
+    this.#ask = vm.newFunction("ask", (query) => vm.newString(this.#respond(this.#answer, vm.getString(query))));
+    this.#askForTwin = vm.newFunction("twin", (index) => {
+      const { code } = this.#bundles[vm.getNumber(index)]!;
+      return vm.newString(`${this.#respond(watchComparisons, code)}\n;return ${EXPORTS}.default`);
+    });
     this.#ballast = vm.unwrapResult(vm.evalCode(`new ArrayBuffer(${BALLAST_BYTES})`));
   }
 
@@ -95,7 +101,7 @@ export class Sandbox implements Runner {
   start(selections: string, ask: (query: string) => string): void {
     this.#answer = ask;
     const text = this.vm.newString(selections);
-    this.#guarded(() => this.vm.callMethod(this.#runtime, "start", [text, this.#ask])).dispose();
+    this.#guarded(() => this.vm.callMethod(this.#runtime, "start", [text, this.#ask, this.#askForTwin])).dispose();
     text.dispose();
   }
 
@@ -133,10 +139,10 @@ export class Sandbox implements Runner {
   }
 
   /** The time that this side takes is not the policy's. */
-  #respond(query: string): string {
+  #respond(answer: (query: string) => string, query: string): string {
     const start = performance.now();
     try {
-      return this.#answer(query);
+      return answer(query);
     } catch (error) {
       if (error instanceof Problem && error.kind === "invalid") throw error;
       this.#fault ??= error;

@@ -43,6 +43,18 @@ describe("a check", () => {
     );
   });
 
+  it("can copy, list and print a resource", () => {
+    const check = ({ resource, fail }) => {
+      const { attributes, ...rest } = resource;
+      // biome-ignore lint/suspicious/noPrototypeBuiltins: users write this
+      const has = ["a", "b"].map((name) => attributes.hasOwnProperty(name));
+      fail(JSON.stringify([{ ...resource }, resource, rest, Object.keys(resource).length, has]));
+    };
+    const name = { address: "t_a.x", type: "t_a", mode: "managed", provider: "t", tainted: false };
+    const whole = { ...name, attributes: { a: 1 } };
+    expect(JSON.parse(first(check, { a: 1 }).message)).toEqual([whole, whole, name, 7, [true, false]]);
+  });
+
   it("must not be async", () => {
     expect(first(async () => {}, {}).message).toMatch(/must not be async/);
   });
@@ -133,6 +145,8 @@ describe("secrets", () => {
     expect(
       verdict(({ resource, fail }) => resource.attributes.password !== "expected" && fail("other"), ...stack),
     ).toBe("unknown");
+    const isUser = ({ resource: { attributes }, fail }) => attributes.password === attributes.user && fail("same");
+    expect(verdict(isUser, { password: "correct-horse-9", user: "admin" })).toBe("unknown");
     expect(verdict(({ resource, fail }) => resource.attributes.password !== "" && fail("it is set"), ...stack)).toBe(
       "fail",
     );

@@ -2,6 +2,7 @@
 import { hash } from "node:crypto";
 import { isDeepStrictEqual } from "node:util";
 import type { Intent } from "../model/changes.ts";
+import { stringifyJson } from "../model/json.ts";
 import type { RawResource, Resource } from "../model/resource.ts";
 import { recognise } from "../model/secrets/recognise.ts";
 import { Redactor } from "../model/secrets/redactor.ts";
@@ -17,6 +18,7 @@ import type { Policy } from "./policy.ts";
 import { Replayer, type Span, statementOf } from "./replayer.ts";
 import { stepsTo, versionOf } from "./steps.ts";
 import { trustedRunner } from "./trusted-runner.ts";
+import type { Moment } from "./version.ts";
 import type { Changes, World } from "./world.ts";
 
 /** Attributes by address, or whole resources. An attribute `$dependencies` lists the addresses that it depends on. */
@@ -66,7 +68,7 @@ export function testPolicy<Config>(
 ): TestResult {
   const [described] = readDescriptions(describePolicies(policy));
   const config = { ...described!.config, ...options.config };
-  const literals = literalsIn(String(policy.check), JSON.stringify(config));
+  const literals = literalsIn(stringifyJson(deployments), String(policy.check), JSON.stringify(config));
   const runnable: Runnable = { ...described!, bundle: 0, config, literals };
   const frames = framesOf(deployments, options);
   const start = (): Evaluator => new Evaluator([runnable], runnerFor(policy));
@@ -119,9 +121,14 @@ function runnerFor(policy: unknown): Runner {
   };
 }
 
+interface Frame {
+  moment: Moment;
+  changes(world: World): Changes;
+}
+
 const [FIRST_DAY, DAY_MS] = [Date.UTC(2026, 0, 1), 864e5];
 
-function framesOf(deployments: Deployment[], { times, intents, refreshed }: TestOptions<unknown>) {
+function framesOf(deployments: Deployment[], { times, intents, refreshed }: TestOptions<unknown>): Frame[] {
   const states = deployments.map(resourcesOf);
   const redactor = new Redactor(recognise(states.flat()), digest);
   return states.map((resources, index) => {

@@ -5,18 +5,23 @@ import { type Cells, fetchCell, read } from "./cells.ts";
 import { graph } from "./graph.ts";
 import { LiveResource, resourceOf } from "./resources.ts";
 import { doubt, secrets, UNDECIDED } from "./values.ts";
+import { Watcher } from "./watcher.ts";
 
 const MAX_MESSAGES = 50;
 const MAX_MESSAGE_LENGTH = 20_000;
+const COMPARES = "it compares a secret with a value that is not one";
 
 /** A policy as it runs. `value` is its configuration. */
 export interface Chosen {
   policy: Policy<unknown>;
   value: unknown;
   literals: string[];
+  /** The same policy in the twin of its bundle, where there is one. */
+  twin(watcher: Watcher): Policy<unknown> | undefined;
 }
 
 const clock: Cells = new Map();
+const watcher = new Watcher();
 let subject: Handle;
 let config: unknown;
 let failure: Outcome | undefined;
@@ -73,28 +78,35 @@ const context: Context<unknown> = Object.freeze({
 });
 
 /** Undefined if the check passes. */
-export function runCheck({ policy, value, literals }: Chosen, handle: Handle): Outcome | undefined {
+export function runCheck(chosen: Chosen, handle: Handle): Outcome | undefined {
   subject = handle;
-  config = value;
-  const outcome = attempt(policy);
+  config = chosen.value;
+  const outcome = attempt(chosen.policy);
   if (secrets.read.size === 0 && !secrets.aware) return outcome;
   const isDecided = outcome === undefined || outcome.verdict === "fail";
-  const isFake = isDecided && !secrets.aware && dependsOnText(policy, literals, outcome);
+  const misuse = isDecided && secrets.read.size > 0 && misuseOfSecrets(chosen, outcome);
   Object.assign(secrets, { read: new Set(), aware: false, token: undefined });
-  return isFake ? { verdict: "unknown", messages: ["it compares a secret with text"], chain: [] } : outcome;
+  return misuse ? { verdict: "unknown", messages: [misuse], chain: [] } : outcome;
 }
 
 /**
- * `password === "changeme"` is false for a token whatever the password is, and nothing can trap `===`. So each secret
- * that was read is replaced in turn by each text that the policy has, to see whether the verdict would change.
+ * `password === "changeme"` is false for a token whatever the password is. So each secret that was read is replaced in
+ * turn by what it may have been compared with, to see whether the verdict would change.
  */
-function dependsOnText(policy: Policy<unknown>, literals: string[], outcome: Outcome | undefined): boolean {
-  return [...secrets.read].some((token) =>
-    literals.some((text) => {
-      Object.assign(secrets, { token, text });
+function misuseOfSecrets({ policy, literals, twin }: Chosen, outcome: Outcome | undefined): string | undefined {
+  const { read, aware } = secrets;
+  const watched = twin(watcher);
+  watcher.reset();
+  if (watched) attempt(watched);
+  const changesVerdict = (standIn: unknown): boolean =>
+    [...read].some((token) => {
+      Object.assign(secrets, { token, standIn });
       return attempt(policy)?.verdict !== outcome?.verdict;
-    }),
-  );
+    });
+  // A check that asks which values are secrets would see through a stand-in.
+  if (aware) return watcher.compared.size > 0 ? COMPARES : undefined;
+  if ([...watcher.compared, ...literals].some(changesVerdict)) return COMPARES;
+  return watcher.askedKind && !outcome ? "it asks for the type of a secret; test isSecret first" : undefined;
 }
 
 function attempt(policy: Policy<unknown>): Outcome | undefined {

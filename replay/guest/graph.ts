@@ -16,7 +16,7 @@ function graphOf(view: number): Omit<Graph, "previous"> {
   return {
     all: (type) => resourcesOf(read(cells.get(type) ?? fetchCell(cells, type, ["all", view, type]))),
     where(type, path, given) {
-      const value = secrets.token && given === secrets.text ? secrets.token : given;
+      const value = secrets.token && given === secrets.standIn ? secrets.token : given;
       if (value === undefined || value === null) return [];
       const wanted = typeof value === "object" ? tokenKeys.get(value) : scalarKey(value);
       if (wanted === undefined) throw new TypeError("graph.where looks for text, a number, a boolean or a secret");

@@ -1,15 +1,24 @@
 // The first code that runs in a new sandbox. Its default export is all that the host calls.
+import { WATCHER } from "../protocol.ts";
 import { forbidImpurity } from "./purity.ts";
 import { createRuntime, describePolicies } from "./runtime.ts";
 
 const bundles: unknown[] = [];
+const twins: unknown[] = [];
+let twinCode: (bundle: number) => string;
 const ignore = (): void => {};
 
 forbidImpurity();
 // Libraries make unique keys as they load. They get one that is always the same; checks get none.
 const { random } = Math;
-Math.random = () => 0.123456789;
-const runtime = createRuntime(bundles);
+const constant = (): number => 0.123456789;
+Math.random = constant;
+const runtime = createRuntime(bundles, (bundle, watcher) => {
+  Math.random = constant;
+  twins[bundle] ??= new Function(WATCHER, twinCode(bundle))(watcher);
+  Math.random = random;
+  return twins[bundle];
+});
 // A line left over from debugging in a unit test is no reason to fail.
 Object.assign(globalThis, { console: { log: ignore, debug: ignore, info: ignore, warn: ignore, error: ignore } });
 // Otherwise one large number would make `JSON.stringify(attributes)` throw.
@@ -21,7 +30,8 @@ Object.assign(BigInt.prototype, {
 
 export default {
   ...runtime,
-  start(selections: string, ask: (query: string) => string): void {
+  start(selections: string, ask: (query: string) => string, askForTwin: typeof twinCode): void {
+    twinCode = askForTwin;
     Math.random = random;
     runtime.start(selections, ask);
   },

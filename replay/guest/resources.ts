@@ -6,19 +6,26 @@ type Name = Pick<Resource, "address" | "type" | "mode" | "provider" | "deposed">
 
 /** A resource that holds nothing itself: each read goes to a cell, and so is recorded. */
 export class LiveResource implements Resource {
-  readonly attributes: Attributes;
+  declare readonly address: string;
+  declare readonly type: string;
+  declare readonly mode: Resource["mode"];
+  declare readonly provider: string;
+  declare readonly deposed: string | undefined;
+  declare readonly tainted: boolean;
+  declare readonly attributes: Attributes;
   readonly #handle: Handle;
   readonly #cells: Cells = new Map();
 
   constructor(handle: Handle) {
     this.#handle = handle;
+    Object.defineProperties(this, FIELDS);
     this.attributes = new Proxy({ resource: this, handle, cells: new Map() }, ATTRIBUTES);
     Object.freeze(this);
   }
 
   static handleOf(resource: Resource): Handle {
     if (resource instanceof LiveResource) return resource.#handle;
-    throw new TypeError("expected a resource, from the check's context or its graph");
+    throw new TypeError("expected a resource of the check's context or its graph, and not a copy or an address");
   }
 
   static ask<T>(resource: LiveResource, kind: Query[0], attribute?: string): T {
@@ -27,39 +34,32 @@ export class LiveResource implements Resource {
     return read(cells.get(key) ?? fetchCell(cells, key, [kind, resource.#handle, attribute] as Query));
   }
 
-  get address(): string {
-    return LiveResource.ask<Name>(this, "name").address;
-  }
-
-  get type(): string {
-    return LiveResource.ask<Name>(this, "name").type;
-  }
-
-  get mode(): Name["mode"] {
-    return LiveResource.ask<Name>(this, "name").mode;
-  }
-
-  get provider(): string {
-    return LiveResource.ask<Name>(this, "name").provider;
-  }
-
-  get deposed(): string | undefined {
-    return LiveResource.ask<Name>(this, "name").deposed;
-  }
-
-  get tainted(): boolean {
-    return LiveResource.ask(this, "tainted");
-  }
-
-  toJSON(): object {
-    const { address, type, mode, provider, deposed, tainted, attributes } = this;
-    return { address, type, mode, provider, deposed, tainted, attributes };
-  }
-
   toString(): string {
     return this.address;
   }
 }
+
+function field(get: (this: LiveResource) => unknown): PropertyDescriptor {
+  return { get, enumerable: true };
+}
+
+function partOfName(part: keyof Name): PropertyDescriptor {
+  return field(function () {
+    return LiveResource.ask<Name>(this, "name")[part];
+  });
+}
+
+/** Each resource has them as its own members, so that `{ ...resource }` and `Object.keys` find them. */
+const FIELDS: PropertyDescriptorMap = {
+  address: partOfName("address"),
+  type: partOfName("type"),
+  mode: partOfName("mode"),
+  provider: partOfName("provider"),
+  deposed: partOfName("deposed"),
+  tainted: field(function () {
+    return LiveResource.ask(this, "tainted");
+  }),
+};
 
 /** What lies behind a resource's `attributes`. */
 interface Behind {
@@ -70,7 +70,10 @@ interface Behind {
 
 function attribute({ handle, cells }: Behind, name: string | symbol): unknown {
   if (typeof name !== "string") return undefined;
-  return read(cells.get(name) ?? fetchCell(cells, name, ["attribute", handle, name]));
+  const cell = cells.get(name);
+  if (cell) return read(cell);
+  if (name === "hasOwnProperty") return Object.prototype.hasOwnProperty;
+  return read(fetchCell(cells, name, ["attribute", handle, name]));
 }
 
 function names({ resource }: Behind): string[] {

@@ -5,14 +5,15 @@ import { beginReads, connect, endReads, update } from "./cells.ts";
 import { type Chosen, runCheck } from "./check.ts";
 import { forgetResources } from "./resources.ts";
 import { forgetTokens, revive } from "./values.ts";
+import type { Watcher } from "./watcher.ts";
 
 export interface Runtime extends Guest {
   /** The place in the last batch of the check that ran last. */
   running(): number;
 }
 
-/** `bundles` holds the default export of each bundle. */
-export function createRuntime(bundles: unknown[]): Runtime {
+/** `bundles` holds the default export of each bundle, and `twinOf` gives that of its twin. */
+export function createRuntime(bundles: unknown[], twinOf?: (bundle: number, watcher: Watcher) => unknown): Runtime {
   let chosen: (Chosen & { reads: Map<Handle, number[]> })[] = [];
   let running = 0;
   return {
@@ -21,8 +22,11 @@ export function createRuntime(bundles: unknown[]): Runtime {
       forgetResources();
       forgetTokens();
       chosen = (JSON.parse(selections) as Selection[]).map(({ bundle, name, config, literals }) => {
-        const policy = policiesIn(bundles[bundle]).find((each) => each.name === name)!;
-        const choice = { policy, value: config, literals, reads: new Map() };
+        const find = (exported: unknown): Policy<unknown> | undefined =>
+          policiesIn(exported).find((each) => each.name === name);
+        // Built-in policies come without literals: they are trusted not to misuse a secret.
+        const twin: Chosen["twin"] = (watcher) => (literals.length > 0 ? find(twinOf?.(bundle, watcher)) : undefined);
+        const choice = { policy: find(bundles[bundle])!, twin, value: config, literals, reads: new Map() };
         revive(choice, [config]);
         return choice;
       });

@@ -14,8 +14,13 @@ export function undecided(reason: string): never {
   throw UNDECIDED;
 }
 
-/** The secrets that the running check has read, unless it has asked which values are secrets; and one's stand-in. */
-export const secrets = { read: new Set<object>(), aware: false, token: undefined as object | undefined, text: "" };
+/** The secrets that the running check has read, whether it has asked which values are secrets, and one's stand-in. */
+export const secrets = {
+  read: new Set<object>(),
+  aware: false,
+  token: undefined as object | undefined,
+  standIn: undefined as unknown,
+};
 
 const tokens = new Map<string, WeakRef<object>>();
 
@@ -39,6 +44,10 @@ function token(kind: "secret" | "pending", text: string): object {
     tokenKeys.set(found, key);
   }
   return found;
+}
+
+export function isSecretToken(value: unknown): boolean {
+  return tokenKeys.get(value as object)?.startsWith(tokenKey("secret", "")) === true;
 }
 
 export function forgetTokens(): void {
@@ -72,7 +81,7 @@ function visit(object: object, act: (object: object) => unknown): void {
 function secretGetter(secret: object): () => unknown {
   return () => {
     secrets.read.add(secret);
-    return secrets.token === secret ? secrets.text : secret;
+    return secrets.token === secret ? secrets.standIn : secret;
   };
 }
 

@@ -50,7 +50,7 @@ export function listTokens(core: Core): TokenRow[] {
 }
 
 /** Catch up with the system stream first, so that a token revoked on another node is known to be. */
-export async function callerWithToken(core: Core, token: string): Promise<Caller> {
+export function callerWithToken(core: Core, token: string): Caller {
   const row = byHash(core.db).get({ hash: hash("sha256", token) });
   if (!row) throw new Problem("unauthenticated", "the token is not valid here");
   if (row.revoked !== null) throw new Problem("unauthenticated", "the token has been revoked");

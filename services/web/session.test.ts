@@ -27,6 +27,18 @@ test("the cookie has the token's rights, hides the token, and ends with it", asy
   expect(await statusOf(app, "/api/v1/me", { cookie })).toBe(401);
 });
 
+test("signing out ends every copy of that cookie, also after a restart, and no other session", async () => {
+  const app = await openApp();
+  const token = await app.token("reader");
+  const [{ cookie }, other] = [await signIn(app, token), await signIn(app, token)];
+  expect(await statusOf(app, "/api/v1/session", { cookie, [CSRF_HEADER]: "1" }, "DELETE")).toBe(200);
+  await app.token("admin");
+  for (const node of [app, app, await openApp({ data: app.data })]) {
+    expect(await statusOf(node, "/api/v1/me", { cookie })).toBe(401);
+    expect(await statusOf(node, "/api/v1/me", { cookie: other.cookie })).toBe(200);
+  }
+});
+
 test("the cookie is Secure behind a proxy that ends TLS", async () => {
   const app = await openApp();
   const { header } = await signIn(app, await app.token("reader"), { origin: "https://statetape.example" });
@@ -75,9 +87,9 @@ test("a change needs the UI's header, and no request may come from another origi
   const { cookie } = await signIn(app, await app.token("admin"));
   const headers = { cookie, [CSRF_HEADER]: "1" };
   expect(await statusOf(app, "/api/v1/session", { cookie }, "DELETE")).toBe(403);
-  expect(await statusOf(app, "/api/v1/session", headers, "DELETE")).toBe(200);
   for (const site of ["same-site", "cross-site"])
     expect(await statusOf(app, "/api/v1/me", { ...headers, "sec-fetch-site": site })).toBe(403);
+  expect(await statusOf(app, "/api/v1/session", headers, "DELETE")).toBe(200);
 });
 
 test("only the static files need no token", async () => {

@@ -1,14 +1,13 @@
 import * as z from "zod";
 import { Problem } from "../../../model/problem.ts";
-import { closingCookie, openingCookie } from "../../web/session.ts";
+import { closingCookie, endSession, openingCookie } from "../../web/session.ts";
 import { bearerToken } from "../authenticate.ts";
-import { jsonReply } from "../replies.ts";
+import { errorReply, jsonReply } from "../replies.ts";
 import { route } from "../route.ts";
 
 const MAX_SOURCE_CHARACTERS = 100_000;
 
-function cookieReply(cookie: string): Response {
-  const response = jsonReply({});
+function withCookie(response: Response, cookie: string): Response {
   response.headers.set("set-cookie", cookie);
   return response;
 }
@@ -22,15 +21,19 @@ export const webRoutes = [
     handle({ core, request }): Response {
       const token = bearerToken(request);
       if (!token) throw new Problem("unauthenticated", "signing in takes a bearer token");
-      return cookieReply(openingCookie(core, request, token));
+      return withCookie(jsonReply({}), openingCookie(core, request, token));
     },
   }),
   route({
     operation: "DELETE /session",
-    summary: "Remove the web UI's cookie",
+    summary: "End the session of the request's cookie, and remove the cookie",
     role: "reader",
     reply: z.object({}),
-    handle: ({ request }): Response => cookieReply(closingCookie(request)),
+    async handle({ core, caller, request }): Promise<Response> {
+      // The browser loses the cookie even if the log cannot be reached.
+      const response = await endSession(core, request, caller.name).then(() => jsonReply({}), errorReply);
+      return withCookie(response, closingCookie(request));
+    },
   }),
   route({
     operation: "POST /policies/bundle",

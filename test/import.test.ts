@@ -1,7 +1,7 @@
-import { readdirSync, readFileSync, utimesSync } from "node:fs";
+import { readdirSync, readFileSync, symlinkSync, utimesSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, describe, expect, test } from "vitest";
-import { exampleFolder, folderWith, openApp, story } from "./harness.ts";
+import { exampleFolder, folderWith, openApp, ROOT, story } from "./harness.ts";
 import { stateOf } from "./states.ts";
 import { describeWithSamples, SAMPLES } from "./tools.ts";
 
@@ -163,6 +163,50 @@ test("a broken file names itself and changes nothing", async () => {
     ).rejects.toThrow(`${name}: the JSON is cut off`);
   }
   expect(app.core.history.stackNames()).not.toContain("broken");
+});
+
+describe("a file as people save it", () => {
+  const files = {
+    "a stream": readFileSync(join(exampleFolder(), "09/apply.jsonl"), "utf8"),
+    "an event log": readFileSync(join(ROOT, "examples/pulumi/recorded/2-tag/update.jsonl"), "utf8"),
+    "a plan": readFileSync(join(exampleFolder(), "01/plan.json"), "utf8"),
+    "a state": state(1).replace('"1"', '"é"'),
+  };
+  let stacks = 0;
+  const stepsOf = async (content) => {
+    const stack = `saved-${++stacks}`;
+    await app.import(stack, folderWith({ "saved.log": content }));
+    const { events } = await get("events", stack, { type: "resource" });
+    return events.map(({ type, address, data }) => [type, address, data.action, data.outcome]);
+  };
+  const sorted = (_, v) => (v?.constructor === Object ? Object.fromEntries(Object.entries(v).sort()) : v);
+
+  test.each(Object.entries(files))("%s is the same after jq and Notepad, and is refused in UTF-16", async (_, text) => {
+    const objects = text.trim().split("\n").map(JSON.parse);
+    const spread = objects.map((object) => `${JSON.stringify(object, sorted, 2)}\n`).join("");
+    const steps = await stepsOf(text);
+    expect(steps.length).toBeGreaterThan(0);
+    for (const saved of [spread, ...[text, spread].map((each) => `\uFEFF${each.replaceAll("\n", "\r\n")}`)])
+      expect(await stepsOf(saved)).toEqual(steps);
+    await expect(stepsOf(Buffer.from(`\uFEFF${text}`, "utf16le"))).rejects.toThrow(/saved.log: .*UTF-8; in PowerShell/);
+  });
+
+  test.each([
+    ["not in UTF-8", Buffer.from(files["a state"], "latin1")],
+    ["does not start with a JSON object", `[command]terraform show -json\n${files["a plan"]}`],
+    ["a saved plan", Buffer.from("PK\x03\x04\xff", "latin1")],
+    ["line 3: it is not valid JSON", files["a stream"].replace("\n", "\n\nReleasing state lock.\n")],
+    ["another run after its apply", files["a stream"].repeat(2)],
+  ])("is refused as: %s", async (cause, content) => {
+    const file = join(folderWith({ file: content }), "file");
+    await expect(async () => app.import("refused", file)).rejects.toThrow(cause);
+  });
+
+  test("is found beside a link that leads nowhere", async () => {
+    const folder = folderWith({ "1.tfstate": state(1) });
+    symlinkSync("nowhere", join(folder, "link"));
+    expect(await app.import("linked", folder)).toMatchObject({ deployments: 1 });
+  });
 });
 
 describeWithSamples("the public samples", () => {

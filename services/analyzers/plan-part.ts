@@ -5,7 +5,7 @@ import { type Attributes, isObject, mapMembers, member, type Value } from "../..
 import type { Excerpt, PlanPart } from "../../replay/analyzers/analyzer.ts";
 import { hasStandIn } from "../record/disguise.ts";
 import { objectsField } from "../record/fields.ts";
-import { parseDocument } from "../record/files.ts";
+import { parseDocument } from "../record/json-text.ts";
 import { isPlan } from "../record/terraform/formats.ts";
 import { eachPlanEntry, mapPlanEntries, plansOfOne } from "../record/terraform/plan-entries.ts";
 import { redactPlan } from "../record/terraform/redact-plan.ts";

@@ -3,7 +3,8 @@ import { type Observation, observationOfPlan } from "../../model/drift/observati
 import type { Plan } from "../../model/plan.ts";
 import { type Recognised, recognise } from "../../model/secrets/recognise.ts";
 import { type Attributes, equal, type Value } from "../../model/value.ts";
-import { parseDocument, readPlanDocument } from "../record/files.ts";
+import { readPlanDocument } from "../record/files.ts";
+import { parseDocument } from "../record/json-text.ts";
 import { isEventLog } from "../record/pulumi/event-log.ts";
 import { readPulumiObservation } from "../record/pulumi/observer.ts";
 import { isPreview } from "../record/pulumi/preview.ts";

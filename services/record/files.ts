@@ -1,9 +1,9 @@
 // Reads the files that are not states: plans, and the streams of output that tools print.
-import { parseJson } from "../../model/json.ts";
 import type { Plan } from "../../model/plan.ts";
-import { about, Problem } from "../../model/problem.ts";
+import { Problem } from "../../model/problem.ts";
 import type { Transcript } from "../../model/transcript.ts";
 import { type Attributes, isObject } from "../../model/value.ts";
+import { eachMessage, parseDocument, startOf } from "./json-text.ts";
 import { isEventLog, readEventLog } from "./pulumi/event-log.ts";
 import { planOf } from "./pulumi/plan.ts";
 import { isPreview, readPreview } from "./pulumi/preview.ts";
@@ -14,15 +14,6 @@ import { isTerraformMessage, readTerraformTranscript } from "./terraform/transcr
 
 export const FILE_KINDS = ["state", "plan", "transcript"] as const;
 export type FileKind = (typeof FILE_KINDS)[number];
-
-const utf8 = new TextDecoder();
-
-export function parseDocument(bytes: Uint8Array): Attributes {
-  const text = utf8.decode(bytes);
-  if (text.startsWith("PK")) throw new Problem("invalid", "it is a saved plan, not JSON; use `show -json PLANFILE`");
-  if (!/^\s*(?:\{|$)/.test(text)) throw new Problem("invalid", "it is not a JSON object in UTF-8");
-  return parseJson(text) as Attributes;
-}
 
 export function readPlan(bytes: Uint8Array): Plan {
   return isEventLog(bytes) ? planOf(readEventLog(bytes)) : readPlanDocument(parseDocument(bytes));
@@ -40,21 +31,19 @@ export function readPlanDocument(document: Attributes): Plan {
   return readTerraformPlan(document);
 }
 
-/** Whether a file starts like a stream of Terraform's: one message on each line. */
+/** Whether a file starts like a stream of Terraform's. */
 export function looksLikeTranscript(bytes: Uint8Array): boolean {
-  return /^\s*\{[^\n]*"@level"[^\n]*\}\s*(?:\n|$)/.test(utf8.decode(bytes.subarray(0, 2048)));
+  return /^\s*\{(?:\s*"@level"|[^\n]*"@level"[^\n]*\}\s*(?:\n|$))/.test(startOf(bytes));
 }
 
 export function readTranscript(bytes: Uint8Array): Transcript {
   if (isEventLog(bytes)) return transcriptOf(readEventLog(bytes));
   const messages: Attributes[] = [];
-  for (const [index, line] of utf8.decode(bytes).split("\n").entries()) {
-    if (line.trim() === "") continue;
-    const message = about(`line ${index + 1}`, () => parseJson(line));
+  eachMessage(bytes, (message) => {
     if (!isObject(message) || !isTerraformMessage(message)) {
-      throw new Problem("invalid", `line ${index + 1} is not a message of a -json stream`);
+      throw new Problem("invalid", "it is not a message of a -json stream");
     }
     messages.push(message);
-  }
+  });
   return readTerraformTranscript(messages);
 }

@@ -12,7 +12,7 @@ import type { GateResult } from "../../gate/schemas.ts";
 import { viewChange } from "../../history/queries/diff.ts";
 import { redactorFor } from "../../history/secrets.ts";
 import { objectsField } from "../../record/fields.ts";
-import { parseDocument } from "../../record/files.ts";
+import { parseDocument } from "../../record/json-text.ts";
 import type { RunName } from "../../record/run/record.ts";
 import { readTerraformPlan } from "../../record/terraform/plan.ts";
 import { validate } from "../../validate.ts";

@@ -1,5 +1,6 @@
-import { readdirSync, readFileSync, statSync } from "node:fs";
+import { readdirSync, readFileSync, type Stats, statSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
+import { groupBy } from "../../../model/groups.ts";
 import { parseJson } from "../../../model/json.ts";
 import { about, Problem } from "../../../model/problem.ts";
 import {
@@ -37,23 +38,20 @@ export function surveyPaths(paths: string[], maxBytes: number, stack?: string): 
   const survey = new LocalSurvey(maxBytes);
   const inFolders: LocalRun[][] = [];
   const ofBackends: BackendFile[][] = [];
-  const namedByFolder = new Map<string, LocalFile[]>();
+  const named: LocalFile[] = [];
   for (const path of paths) {
     const stats = statSync(path, { throwIfNoEntry: false });
     if (!stats) throw new Problem("invalid", `${path}: there is no such file or folder`);
     const backendFiles = backendFilesAt(path);
     if (backendFiles.length > 0) ofBackends.push(backendFiles);
     else if (stats.isDirectory()) inFolders.push(survey.folder(path, 2));
-    else {
-      const files = survey.file(path, { named: true });
-      namedByFolder.get(dirname(path))?.push(...files) ?? namedByFolder.set(dirname(path), files);
-    }
+    else named.push(...survey.file(path, { named: true }));
   }
   const stacks = findStacks(ofBackends.flat());
   const runs = [
     ...inFolders.flat(),
     ...(stacks.length > 0 ? survey.backend(chooseStack(stacks, stack)) : []),
-    ...[...namedByFolder.values()].flatMap((files) => groupIntoRuns(files)),
+    ...[...groupBy(named, ({ name }) => dirname(name)).values()].flatMap((files) => groupIntoRuns(files)),
   ];
   if (runs.length === 0) throw new Problem("invalid", `there is no state, plan or stream in ${paths.join(", ")}`);
   return { runs: orderRuns(runs), skipped: survey.skipped };
@@ -90,10 +88,12 @@ class LocalSurvey {
       .filter((name) => !name.startsWith("."))
       .sort(byName)
       .map((name) => join(folder, name));
-    const files = names.filter((name) => statSync(name).isFile()).flatMap((name) => this.file(name, { named: false }));
+    // A link can lead nowhere.
+    const statsOf = (name: string): Stats | undefined => statSync(name, { throwIfNoEntry: false });
+    const files = names.filter((name) => statsOf(name)?.isFile()).flatMap((name) => this.file(name, { named: false }));
     // That folder holds a working folder's other workspaces, and each of those is another stack.
     const subfolders = names.filter(
-      (name) => levels > 1 && statSync(name).isDirectory() && basename(name) !== "terraform.tfstate.d",
+      (name) => levels > 1 && statsOf(name)?.isDirectory() && basename(name) !== "terraform.tfstate.d",
     );
     return [...groupIntoRuns(files), ...subfolders.flatMap((subfolder) => this.folder(subfolder, levels - 1))];
   }
@@ -112,9 +112,13 @@ class LocalSurvey {
   }
 }
 
+/** In any encoding, so that a file in the wrong one is reported and not passed over. */
 function startsLikeJson(name: string): boolean {
   const start = Buffer.alloc(64);
-  return /^\s*\{\s*"/.test(start.toString("utf8", 0, readStart(name, start)));
+  return start
+    .toString("latin1", 0, readStart(name, start))
+    .replace(/[^!-~]/g, "")
+    .startsWith('{"');
 }
 
 /** A damaged state must be reported, not skipped, so this is only what is valid and shows no sign of being one. */

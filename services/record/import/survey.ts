@@ -1,8 +1,10 @@
 // Looks at files before any is sent, so that a broken one changes nothing, and so that they can be put in order.
+import { groupBy } from "../../../model/groups.ts";
 import type { Plan } from "../../../model/plan.ts";
 import { about } from "../../../model/problem.ts";
 import type { Transcript } from "../../../model/transcript.ts";
 import { isPlanDocument, looksLikeTranscript, readPlanDocument, readTranscript } from "../files.ts";
+import { checkJsonText } from "../json-text.ts";
 import { isEventLog, readEventLog } from "../pulumi/event-log.ts";
 import { planOf } from "../pulumi/plan.ts";
 import { transcriptOf } from "../pulumi/transcript.ts";
@@ -28,6 +30,7 @@ export class Surveyor {
 
   examine(name: string, bytes: Buffer): Examined {
     return about(name, (): Examined => {
+      checkJsonText(bytes);
       if (looksLikeTranscript(bytes)) return examineTranscript(readTranscript(bytes));
       if (isEventLog(bytes)) {
         const run = readEventLog(bytes);
@@ -101,8 +104,7 @@ export function orderRuns<Run extends SurveyedRun>(runs: Run[]): Run[] {
   if (withSerial.every((run) => !run.approximate))
     return byTime.sort((a, b) => a.finished - b.finished || bySerial(a, b));
 
-  const lineages = new Map<string | undefined, Run[]>();
-  for (const run of withSerial) lineages.get(run.lineage)?.push(run) ?? lineages.set(run.lineage, [run]);
+  const lineages = groupBy(withSerial, ({ lineage }) => lineage);
   // A bare copy of a run's state goes after that run, where it adds nothing.
   const isBare = (run: Run): number => Number(run.files.length === 1);
   const ordered = [...lineages.values()].flatMap((lineage) =>

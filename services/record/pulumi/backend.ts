@@ -3,8 +3,8 @@ import type { Claims, Outcome } from "../../../model/events.ts";
 import { Problem } from "../../../model/problem.ts";
 import { member } from "../../../model/value.ts";
 import { textField } from "../fields.ts";
-import { parseDocument } from "../files.ts";
 import type { ImportedRun } from "../import/run.ts";
+import { parseDocument } from "../json-text.ts";
 import { secondsField } from "./values.ts";
 
 const HISTORY = /(?:^|\/)(?:history\/([^/]+)\/[^/]+\/)?([^/]+)-(\d{16,})\.(history|checkpoint)\.json(?:\.gz|\.zst)?$/;

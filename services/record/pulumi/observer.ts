@@ -3,7 +3,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { isCheckable, type Observation, observationOfPlan } from "../../../model/drift/observation.ts";
 import { keyOf } from "../../../model/resource.ts";
-import { parseDocument } from "../files.ts";
+import { parseDocument } from "../json-text.ts";
 import type { Captured } from "../run/processes.ts";
 import { EVENT_LOG_ENV, isEventLog, readEventLog } from "./event-log.ts";
 import type { EngineRun } from "./events.ts";

@@ -1,10 +1,11 @@
+import { groupBy } from "../../../model/groups.ts";
 import { about, Problem } from "../../../model/problem.ts";
 import { checkStackName } from "../../access/stack-name.ts";
 import type { Client, Reply } from "../../api/client.ts";
 import type { ImportedRun } from "../import/run.ts";
 import { sendRuns } from "../import/send.ts";
 import { Bucket, type BucketOptions, type ObjectVersion, parseLocation } from "./bucket.ts";
-import { findSources, groupBy, type Source } from "./sources.ts";
+import { findSources, type Source } from "./sources.ts";
 import { checkPattern } from "./stack-names.ts";
 
 /** What is sent and receipted together, and so the most that an interruption makes it download again. */

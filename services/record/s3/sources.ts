@@ -1,4 +1,5 @@
 // Finds the stacks that an S3 location holds, and the versions of each.
+import { groupBy } from "../../../model/groups.ts";
 import { Problem } from "../../../model/problem.ts";
 import { decompressFile } from "../import/decompress.ts";
 import type { ImportedRun } from "../import/run.ts";
@@ -159,10 +160,4 @@ function withOrderedTimes(versions: ObjectVersion[]): ObjectVersion[] {
     lastSeen.set(version.etag, time);
     return { ...version, time };
   });
-}
-
-export function groupBy<T>(items: T[], keyOf: (item: T) => string): Map<string, T[]> {
-  const groups = new Map<string, T[]>();
-  for (const item of items) groups.get(keyOf(item))?.push(item) ?? groups.set(keyOf(item), [item]);
-  return groups;
 }

@@ -1,4 +1,5 @@
 import type { Step } from "../../../model/events.ts";
+import { Problem } from "../../../model/problem.ts";
 import type { StepEvent, Transcript } from "../../../model/transcript.ts";
 import { type Attributes, member, type Value } from "../../../model/value.ts";
 import { timeField } from "../fields.ts";
@@ -41,12 +42,16 @@ export function readTerraformTranscript(messages: Attributes[]): Transcript {
   const transcript: Transcript = { errors: [], steps: [] };
   const unfinished = new Map<string, StepEvent>();
   let completed = false;
+  const hasApplied = (): boolean =>
+    completed || unfinished.size > 0 || transcript.steps.some((step) => step.type === "resource.applied");
   for (const message of messages) {
     const time = timeField(message, "@timestamp");
     transcript.started ??= time;
     transcript.finished = time ?? transcript.finished;
-    if (message.type === "version")
+    if (message.type === "version") {
+      if (hasApplied()) throw new Problem("invalid", "it holds another run after its apply; give each a file");
       transcript.tool = message.tofu ? `tofu ${message.tofu}` : `terraform ${message.terraform}`;
+    }
     if (message.type === "change_summary") completed ||= member(message.changes, "operation") !== "plan";
     transcript.errors.push(...errorOf(message));
 
@@ -60,7 +65,7 @@ export function readTerraformTranscript(messages: Attributes[]): Transcript {
     }
   }
   transcript.steps.push(...unfinished.values());
-  if (completed || transcript.steps.some((step) => step.type === "resource.applied")) {
+  if (hasApplied()) {
     transcript.outcome = transcript.errors.length > 0 ? "failed" : completed ? "succeeded" : "interrupted";
   }
   return transcript;

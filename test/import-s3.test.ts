@@ -1,6 +1,7 @@
 import { once } from "node:events";
 import { createServer, request as forward } from "node:http";
 import { join } from "node:path";
+import { gzipSync } from "node:zlib";
 import { ListObjectVersionsCommand } from "@aws-sdk/client-s3";
 import { afterAll, beforeAll, expect, test, vi } from "vitest";
 import { Client, remoteClient } from "../services/api/client.ts";
@@ -37,7 +38,7 @@ describeWith(["moto_server"], "import from S3", () => {
   });
   afterAll(() => moto.stop());
 
-  const bring = (client, stack, source, more) => importBucket(client, { stack, source, maxBytes: 1e6, ...more });
+  const bring = (client, stack, source, more) => importBucket(client, { stack, source, ...more });
   const deploymentsOf = async ({ client }, stack) => {
     const { deployments } = await client.all("GET /stacks/{stack}/deployments", "deployments", { params: { stack } });
     return deployments.sort((a, b) => a.number - b.number);
@@ -107,11 +108,15 @@ describeWith(["moto_server"], "import from S3", () => {
     const [app, bucket] = [await openApp(), await versionedBucket(moto, "cold")];
     await bucket.put("a.tfstate", state(1), { StorageClass: "GLACIER" });
     await bucket.put("a.tfstate", state(2) + " ".repeat(1000));
-    await bucket.put("a.tfstate", state(3));
-    const { problems } = await bring(app.client, "a", "s3://cold/a.tfstate", { maxBytes: 1000 });
-    expect(problems).toEqual([expect.stringContaining("InvalidObjectState"), expect.stringContaining("larger than")]);
-    expect((await bring(app.client, "a", "s3://cold/a.tfstate")).deployments).toBe(1);
-    expect((await deploymentsOf(app, "a")).map(({ serial }) => serial)).toEqual([2, 3]);
+    await bucket.put("a.tfstate", gzipSync(state(3) + " ".repeat(1000)));
+    await bucket.put("a.tfstate", state(4));
+    const strict = await openApp({ data: app.data, config: { maxFileMegabytes: 0.001 } });
+    const { problems } = await bring(strict.client, "a", "s3://cold/a.tfstate");
+    expect(problems).toEqual(
+      ["InvalidObjectState", ": it is larger", "decompressed"].map((cause) => expect.stringContaining(cause)),
+    );
+    expect((await bring(app.client, "a", "s3://cold/a.tfstate")).deployments).toBe(2);
+    expect((await deploymentsOf(app, "a")).map(({ serial }) => serial)).toEqual([2, 3, 4]);
   });
 
   test("a prefix imports each key and workspace as a stack", async () => {

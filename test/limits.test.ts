@@ -1,14 +1,19 @@
 // Past each stated limit the answer is a clear refusal, from a server with little memory.
 import { once } from "node:events";
+import { truncateSync } from "node:fs";
 import { request } from "node:http";
+import { join } from "node:path";
 import { json } from "node:stream/consumers";
+import { gzipSync } from "node:zlib";
 import { beforeAll, expect, test, vi } from "vitest";
-import { serve } from "./harness.ts";
+import { folderWith, serve, statetape } from "./harness.ts";
 import { stateOf } from "./states.ts";
+
+const LITTLE_MEMORY = { NODE_OPTIONS: "--max-old-space-size=128" };
 
 let server;
 beforeAll(async () => {
-  server = await serve({ env: { NODE_OPTIONS: "--max-old-space-size=128" } });
+  server = await serve({ env: LITTLE_MEMORY });
 });
 
 async function send(method, path, body, headers) {
@@ -45,10 +50,47 @@ test.each([
     ],
     /^400 .*200 levels/,
   ],
+  ["a stream's nesting", ["POST", "/api/v1/stacks/s/files", `{"@level":${"[".repeat(2e7)}`], /^400 .*200 levels/],
+  ["a stack's name", ["POST", `/tf/${"s".repeat(201)}`, stateOf({})], /^400 .*200/],
   ["a page's size", ["GET", "/api/v1/stacks?limit=5001", ""], /^400 .*5000/],
 ])("%s", async (_, call, refusal) => {
   expect(await send(...call)).toMatch(refusal);
   expect((await fetch(`${server.url}/healthz`)).status).toBe(200);
+});
+
+test("an import is refused before a large file is read, or decompressed whole", async () => {
+  // Each repeats a small part to 10 GB.
+  const zstdBlock = Buffer.from([0x02, 0x00, 0x10, 0x20]);
+  const cwd = folderWith({
+    "plain.tfstate": "{",
+    "gzip.tfstate": Buffer.concat(Array(10_000).fill(gzipSync(Buffer.alloc(1e6, " ")))),
+    "zstd.tfstate": Buffer.concat([
+      Buffer.from([0x28, 0xb5, 0x2f, 0xfd, 0x00, 0x50]),
+      ...Array(80_000).fill(zstdBlock),
+    ]),
+  });
+  truncateSync(join(cwd, "plain.tfstate"), 501e6);
+  for (const name of ["plain", "gzip", "zstd"]) {
+    const { stderr } = await statetape(["import", "s", `${name}.tfstate`], {
+      cwd,
+      env: { ...server.env, ...LITTLE_MEMORY },
+    });
+    expect(stderr).toMatch(new RegExp(`^error: ${name}.tfstate: .*larger than the limit of 500 MB`));
+  }
+});
+
+test("the configured limit is that of one deployment, not of an import", async () => {
+  const padded = (serial) => stateOf({ "a_b.x": { serial } }, { serial }).padEnd(1e6);
+  const plan = '{"format_version":"1.2","resource_changes":[]}';
+  const cwd = folderWith({
+    "config.json": { maxFileMegabytes: 1 },
+    ...Object.fromEntries([1, 2, 3].map((serial) => [`states/${serial}.tfstate`, padded(serial)])),
+    "run/4.tfstate": padded(4),
+    "run/plan.json": plan,
+  });
+  const bring = (path) => statetape(["--config", "config.json", "import", "s", path], { cwd });
+  expect((await bring("states")).stdout).toContain("Added 3 deployments");
+  expect((await bring("run")).stderr).toContain("run/plan.json: together they are larger than the limit of 1 MB");
 });
 
 test("requests under way, which never hold up the state backend", async () => {

@@ -96,7 +96,7 @@ async function serveRoute(core: Core, caller: Caller, route: Route, c: Context<E
     query,
     body,
     request: c.req.raw,
-    bytes: () => read(maxFileBytes(core)),
+    bytes: (limit = maxFileBytes(core)) => read(limit),
   });
   return answer instanceof Response ? answer : jsonReply(answer);
 }

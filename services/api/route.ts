@@ -17,8 +17,8 @@ export interface Call<Op, Query, Body> {
   query: Query;
   body: Body;
   request: Request;
-  /** Reads the body of a route that has `upload`, up to the configured limit. */
-  bytes(): Promise<Buffer>;
+  /** Reads the body of a route that has `upload`. The limit is that of one file, unless it is given. */
+  bytes(limit?: number): Promise<Buffer>;
 }
 
 /** One definition gives a route its access rule, validation, OpenAPI entry and client types. */

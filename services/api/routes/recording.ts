@@ -2,8 +2,10 @@ import * as z from "zod";
 import { parseTime } from "../../../model/time.ts";
 import { decodeBundle } from "../../record/import/bundle.ts";
 import { importRuns } from "../../record/import/importer.ts";
+import { maxBundleBytes } from "../../record/import/sizes.ts";
 import { releaseLock } from "../../record/locks.ts";
 import { restoreState } from "../../record/restore.ts";
+import { maxFileBytes } from "../body.ts";
 import { route } from "../route.ts";
 import { at } from "../schemas.ts";
 
@@ -39,8 +41,18 @@ export const recordingRoutes = [
     query: z.object({ after: z.string().optional().describe("The `last` of the bundle before") }),
     upload: "One line of JSON, [{files: [{name, kind, size}], started, finished, approximate}], then the files' bytes",
     reply: imported,
-    handle: async ({ core, caller, params, query, bytes }) =>
-      importRuns(core, params.stack, caller.name, decodeBundle(await bytes()), query.after),
+    async handle({ core, caller, params, query, bytes }) {
+      const limit = maxFileBytes(core);
+      const runs = decodeBundle(await bytes(maxBundleBytes(limit)), limit);
+      return importRuns(core, params.stack, caller.name, runs, query.after);
+    },
+  }),
+  route({
+    operation: "GET /limits",
+    summary: "How large a file may be, so that a client can refuse a larger one before reading it",
+    role: "reader",
+    reply: z.object({ maxFileBytes: z.number() }),
+    handle: ({ core }) => ({ maxFileBytes: maxFileBytes(core) }),
   }),
   route({
     operation: "POST /stacks/{stack}/restore",

@@ -4,9 +4,6 @@ import type { Invocation } from "../invocation.ts";
 import type { AddCommands } from "../program.ts";
 import { plural, printable } from "../text.ts";
 
-/** The most that a server can be configured to take. */
-const MAX_FILE_BYTES = 2e9;
-
 export const addRecordCommands: AddCommands = (program, cli) => {
   program
     .command("import <stack>")
@@ -25,7 +22,7 @@ export const addRecordCommands: AddCommands = (program, cli) => {
       if (paths.length > 1)
         throw new Problem("invalid", "give an s3:// location by itself; a prefix imports many keys");
       const { importFromBucket } = await import("../import-bucket.ts");
-      await importFromBucket(cli, { ...options, stack, source: paths[0]!, maxBytes: MAX_FILE_BYTES });
+      await importFromBucket(cli, { ...options, stack, source: paths[0]! });
     });
 
   program
@@ -56,8 +53,9 @@ async function importFiles(cli: Invocation, stack: string, paths: string[]): Pro
     import("../../record/import/send.ts"),
   ]);
   cli.progress("Checking the files");
-  const { runs, skipped } = surveyPaths(paths, MAX_FILE_BYTES, stack);
   const client = await cli.client();
+  const { maxFileBytes } = await client.call("GET /limits");
+  const { runs, skipped } = surveyPaths(paths, maxFileBytes, stack);
   const sent = await sendRuns(client, stack, runs, (done) => cli.progress(`Imported ${done} of ${runs.length}`));
   const { deployments: total } = await client.call("GET /stacks/{stack}", { params: { stack } });
   cli.progress();

@@ -6,6 +6,7 @@ import { about, Problem } from "../../../model/problem.ts";
 import { validate } from "../../validate.ts";
 import { FILE_KINDS } from "../files.ts";
 import type { ImportedRun } from "./run.ts";
+import { checkSize } from "./sizes.ts";
 
 const time = z.number().int().min(0).max(253402300799999);
 
@@ -20,10 +21,12 @@ const manifestSchema = z.array(
   }),
 );
 
-export function decodeBundle(body: Buffer): ImportedRun[] {
+export function decodeBundle(body: Buffer, maxBytes: number): ImportedRun[] {
   let at = body.indexOf("\n") + 1;
   const manifest = about("the bundle's first line", () => parseJson(body.toString("utf8", 0, at)));
-  const runs = validate(manifestSchema, manifest, "the bundle's first line").map((run) => ({
+  const listed = validate(manifestSchema, manifest, "the bundle's first line");
+  for (const run of listed) checkSize(run, maxBytes);
+  const runs = listed.map((run) => ({
     ...run,
     files: run.files.map(({ name, kind, size }) => {
       at += size;

@@ -2,6 +2,7 @@ import { gunzipSync } from "node:zlib";
 import zstd from "@bokuweb/zstd-wasm";
 import { Problem } from "../../../model/problem.ts";
 import "../../log/compression.ts";
+import { tooLarge } from "./sizes.ts";
 
 const GZIP = Buffer.from([0x1f, 0x8b]);
 const ZSTD = Buffer.from([0x28, 0xb5, 0x2f, 0xfd]);
@@ -18,7 +19,7 @@ export function decompressFile(bytes: Buffer, maxBytes: number): Buffer {
     if (startsWith(GZIP)) return gunzipSync(bytes, { maxOutputLength: maxBytes, chunkSize: 1 << 20 });
     return startsWith(ZSTD) ? unzstd(bytes, Math.min(maxBytes, MAX_ZSTD_BYTES)) : bytes;
   } catch (error) {
-    if (error instanceof RangeError) throw new Problem("too-large", "it is larger than the limit once decompressed");
+    if (error instanceof RangeError) throw tooLarge(maxBytes, "once decompressed, it is");
     throw new Problem("invalid", "its compressed data is damaged or cut off");
   }
 }

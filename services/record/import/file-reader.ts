@@ -3,6 +3,7 @@ import { promisify } from "node:util";
 import { about, Problem } from "../../../model/problem.ts";
 import { decompressFile } from "./decompress.ts";
 import type { PendingFile } from "./run.ts";
+import { tooLarge } from "./sizes.ts";
 
 type ReadInto = PendingFile["readInto"];
 
@@ -14,9 +15,7 @@ export class FileReader {
 
   /** The contents, decompressed, and a way to get them again. Earlier contents are overwritten, except `held`. */
   read(name: string, stats: Stats, held: Buffer | undefined): { bytes: Buffer; readInto: ReadInto } {
-    if (stats.size > this.maxBytes) {
-      throw new Problem("too-large", `${name}: it is larger than the limit of ${this.maxBytes / 1e6} MB`);
-    }
+    if (stats.size > this.maxBytes) throw tooLarge(this.maxBytes, `${name}: it is`);
     const stored = stats.isFile() ? this.#readFile(name, stats.size, held) : readFileSync(name);
     const bytes = about(name, () => decompressFile(stored, this.maxBytes));
     // A pipe can be read only once.

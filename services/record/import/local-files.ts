@@ -15,6 +15,7 @@ import { COMPRESSED_NAME, decompressFile } from "./decompress.ts";
 import { FileReader, readStart } from "./file-reader.ts";
 import { backendFilesAt } from "./local-backend.ts";
 import type { PendingFile } from "./run.ts";
+import { checkSize } from "./sizes.ts";
 import { byName, groupIntoRuns, orderRuns, type SurveyedFile, type SurveyedRun, Surveyor } from "./survey.ts";
 
 const MUST_IMPORT = /\.(?:tfstate(?:\.(?!lock)[^/]*)?|jsonl|ndjson)$/i;
@@ -54,6 +55,7 @@ export function surveyPaths(paths: string[], maxBytes: number, stack?: string): 
     ...[...groupBy(named, ({ name }) => dirname(name)).values()].flatMap((files) => groupIntoRuns(files)),
   ];
   if (runs.length === 0) throw new Problem("invalid", `there is no state, plan or stream in ${paths.join(", ")}`);
+  for (const run of runs) checkSize(run, maxBytes);
   return { runs: orderRuns(runs), skipped: survey.skipped };
 }
 

@@ -1,9 +1,6 @@
 import type { Client } from "../../api/client.ts";
 import type { PendingRun } from "./run.ts";
-
-/** A bundle is one commit. These bound its memory, and how long the server is busy with it. */
-const BUNDLE_BYTES = 24 * 1024 * 1024;
-const BUNDLE_RUNS = 100;
+import { BUNDLE_BYTES, BUNDLE_RUNS, sizeOf } from "./sizes.ts";
 
 export interface Sent {
   deployments: number;
@@ -14,7 +11,7 @@ export interface Sent {
 export async function sendRuns(
   client: Client,
   stack: string,
-  runs: Iterable<PendingRun> | AsyncIterable<PendingRun>,
+  runs: PendingRun[],
   onProgress: (runsSent: number) => void = () => {},
 ): Promise<Sent> {
   const sent: Sent = { deployments: 0, files: 0 };
@@ -31,7 +28,7 @@ export async function sendRuns(
   };
   // Other threads read each bundle while the one before it is imported.
   let ready: Bundle | undefined;
-  for await (const next of inBundles(runs)) {
+  for (const next of inBundles(runs)) {
     const encoding = encodeBundle(next);
     encoding.catch(() => {});
     if (ready) await send(ready);
@@ -46,13 +43,9 @@ interface Bundle {
   bytes: Buffer;
 }
 
-function sizeOf({ files }: PendingRun): number {
-  return files.reduce((sum, file) => sum + file.size, 0);
-}
-
-async function* inBundles(runs: Iterable<PendingRun> | AsyncIterable<PendingRun>): AsyncGenerator<PendingRun[]> {
+function* inBundles(runs: PendingRun[]): Generator<PendingRun[]> {
   let [bundle, bytes]: [PendingRun[], number] = [[], 0];
-  for await (const run of runs) {
+  for (const run of runs) {
     if (bundle.length > 0 && (bytes + sizeOf(run) > BUNDLE_BYTES || bundle.length === BUNDLE_RUNS)) {
       yield bundle;
       [bundle, bytes] = [[], 0];

@@ -8,6 +8,7 @@ import {
   type S3ServiceException,
 } from "@aws-sdk/client-s3";
 import { Problem } from "../../../model/problem.ts";
+import { tooLarge } from "../import/sizes.ts";
 import { type Origin, plainGet } from "./plain-get.ts";
 
 /** Enough to keep the bucket busy while a batch is being recorded, and within the SDK's 50 sockets. */
@@ -190,8 +191,7 @@ export class Bucket {
   async #read(version: ObjectVersion, length?: number): Promise<Buffer | Problem> {
     const { key, id, size, etag } = version;
     const what = `cannot read version ${id} of ${this.url(key)}`;
-    if ((length ?? size) > this.options.maxBytes)
-      return new Problem("too-large", `${what}: it is larger than the limit of ${this.options.maxBytes / 1e6} MB`);
+    if ((length ?? size) > this.options.maxBytes) return tooLarge(this.options.maxBytes, `${what}: it is`);
     const isPlain = length === undefined && id !== "null" && !this.#signal.aborted;
     const bytes = isPlain && this.#origin && (await plainGet(this.#client, this.#origin, version));
     if (bytes) return bytes;

@@ -1,5 +1,4 @@
 import { about } from "../../../model/problem.ts";
-import { maxFileBytes } from "../../api/body.ts";
 import { localClient } from "../../api/local-client.ts";
 import type { Stop } from "../../area.ts";
 import { type Core, SELF } from "../../core.ts";
@@ -20,7 +19,7 @@ export function followBuckets(core: Core): Stop[] {
       // An import that finds nothing new leaves no trace and costs one listing, so there is one at each start.
       lastRun: () => 0,
       // It needs no claim in the log: if two nodes import the same version, the second adds nothing.
-      run: () => importNow(core, { ...follow, stack, maxBytes: maxFileBytes(core), signal: core.stopping.signal }),
+      run: () => importNow(core, { ...follow, stack, signal: core.stopping.signal }),
     });
   });
 }

@@ -12,7 +12,7 @@ import { checkPattern } from "./stack-names.ts";
 const BATCH_RUNS = 100;
 const BATCH_BYTES = 12 * 1024 * 1024;
 
-export interface BucketImport extends BucketOptions {
+export interface BucketImport extends Omit<BucketOptions, "maxBytes"> {
   /** A stack's name, or for a prefix the pattern of many. */
   stack: string;
   source: string;
@@ -49,7 +49,8 @@ export interface ImportedBucket {
 export async function importBucket(client: Client, options: BucketImport): Promise<ImportedBucket> {
   const { bucket: name, key } = parseLocation(options.source);
   const pattern = checkPattern(options.stack);
-  const bucket = new Bucket(name, options);
+  const { maxFileBytes: maxBytes } = await client.call("GET /limits");
+  const bucket = new Bucket(name, { ...options, maxBytes });
   try {
     const workspacePrefix = (options.workspacePrefix ?? "env:").replace(/\/$/, "");
     const { sources, ignored, problems } = await findSources(bucket, { pattern, key, workspacePrefix });
@@ -57,7 +58,7 @@ export async function importBucket(client: Client, options: BucketImport): Promi
     const imports: StackImport[] = [];
     for (const source of withUsableNames(sources, problems)) {
       const known = await client.call("GET /stacks/{stack}/receipts", { params: { stack: source.stack } });
-      imports.push(new StackImport(client, source, known, options.maxBytes));
+      imports.push(new StackImport(client, source, known, maxBytes));
     }
     if (!options.dryRun) await transfer(bucket, imports, problems, options);
     const stacks = imports.map(({ result }) => result);
@@ -101,7 +102,8 @@ async function transfer(
         else files.push([version, bytes]);
       }
       options.signal?.throwIfAborted();
-      if (files.length === run.length) await each.add(files);
+      const problem = files.length === run.length && (await each.add(files));
+      if (problem) problems.push(problem.message);
       options.onProgress?.(++done, total);
     }
     await each.send();
@@ -131,7 +133,8 @@ class StackImport {
     this.result = { stack, source: location, ...counts, deleted, skipped: [] };
   }
 
-  async add(files: [ObjectVersion, Buffer][]): Promise<void> {
+  /** Returns the problem of a version that is left for an import with a higher limit. */
+  async add(files: [ObjectVersion, Buffer][]): Promise<Problem | undefined> {
     const { id, receipt, size } = files[0]![0];
     if (this.#batch.runs.length === BATCH_RUNS || this.#batch.bytes + size > BATCH_BYTES) await this.send();
     try {
@@ -139,9 +142,12 @@ class StackImport {
       this.#batch.runs.push(run);
       this.#batch.bytes += run.files[0]!.bytes.length;
     } catch (error) {
+      if (error instanceof Problem && error.kind === "too-large")
+        return new Problem(error.kind, `${this.source.location}, ${error.message}`);
       this.#skip(error);
     }
     this.#batch.receipts.push(receipt);
+    return undefined;
   }
 
   async send(): Promise<void> {

@@ -48,12 +48,24 @@ export function equal(a: Value | undefined, b: Value | undefined): boolean {
   if (a === b) return true;
   if (typeof a !== "object" || typeof b !== "object" || a === null || b === null) return false;
   if (Array.isArray(a)) return Array.isArray(b) && a.length === b.length && a.every((item, i) => equal(item, b[i]));
+  if (isObject(a)) return isObject(b) && differingMembers(a, b, 1).length === 0;
   if (a instanceof BigNumber) return b instanceof BigNumber && compareNumber(a.digits, b.digits) === 0;
-  if (a instanceof Secret) return b instanceof Secret && a.digest === b.digest;
-  if (!isObject(a)) return b instanceof Unknown;
-  if (!isObject(b)) return false;
-  const names = Object.keys(a);
-  return names.length === Object.keys(b).length && names.every((n) => Object.hasOwn(b, n) && equal(a[n], b[n]));
+  return a instanceof Secret ? b instanceof Secret && a.digest === b.digest : b instanceof Unknown;
+}
+
+/** The names of the members that are unequal, or on one side only. It may stop once it has found `enough`. */
+export function differingMembers(a: Attributes, b: Attributes, enough = Number.POSITIVE_INFINITY): string[] {
+  // Members mostly come in the same order, and walking both lists is several times faster than looking each up.
+  const [names, others, values, theirs] = [Object.keys(a), Object.keys(b), Object.values(a), Object.values(b)];
+  const found: string[] = [];
+  let inStep = names.length === others.length;
+  for (let i = 0; i < names.length && found.length < enough; i++) {
+    const name = names[i]!;
+    inStep &&= name === others[i];
+    const same = inStep ? equal(values[i], theirs[i]) : Object.hasOwn(b, name) && equal(values[i], b[name]);
+    if (!same) found.push(name);
+  }
+  return inStep || found.length >= enough ? found : found.concat(others.filter((name) => !Object.hasOwn(a, name)));
 }
 
 /** A copy of `object` with each member replaced. */

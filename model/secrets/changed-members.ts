@@ -1,5 +1,5 @@
 import type { RawResource } from "../resource.ts";
-import { type Attributes, equal, member, type Value } from "../value.ts";
+import { type Attributes, differingMembers, equal, type Value } from "../value.ts";
 
 /** Whether a `value` is hidden depends on the `name` or `key` beside it. */
 const LABELLED = ["name", "key", "value"];
@@ -8,9 +8,7 @@ const LABELLED = ["name", "key", "value"];
 export function changedMembers(before: RawResource, after: RawResource): [RawResource, RawResource] {
   if (!equal(before.sensitive as Value, after.sensitive as Value)) return [before, after];
   const [a, b] = [before.attributes, after.attributes];
-  const names: string[] = [];
-  for (const name in a) if (!equal(a[name], member(b, name))) names.push(name);
-  for (const name in b) if (!Object.hasOwn(a, name)) names.push(name);
+  const names = differingMembers(a, b);
   if (names.some((name) => LABELLED.includes(name))) names.push(...LABELLED);
   const pick = (all: Attributes): Attributes =>
     Object.fromEntries(names.filter((name) => Object.hasOwn(all, name)).map((name) => [name, all[name]!]));

@@ -13,7 +13,7 @@ import type { Stream } from "../log/store.ts";
 import type { Changed, Snapshot } from "../record/snapshot.ts";
 import type { History } from "./history.ts";
 import type { Follower } from "./projection.ts";
-import { Revisions, slotsAt } from "./revisions.ts";
+import { type RevisionRow, Revisions, slotsAt } from "./revisions.ts";
 import { redactorFor, storeStateSecrets } from "./secrets.ts";
 import { revisions, slots, stateSecrets } from "./tables.ts";
 import type { StateRow } from "./timeline.ts";
@@ -97,12 +97,11 @@ function addRevisions(history: History, owner: Stream, { state, snapshot, change
   const [db, stream, earlier] = [history.db, owner.id, new Revisions(history, owner)];
   let identities = lastIdentity(db).get({ stream })?.id ?? 0;
   // All identities are looked up first, since resources can swap addresses.
-  const known = changes.map(({ before, after }) => identityAt(earlier, state.position, (before ?? after)!));
-  const taken = new Set(known.filter((_, index) => changes[index]!.before));
+  const known = changes.map((change) => lastOf(earlier, state.position, change));
+  const taken = new Set(known.map((last, index) => changes[index]!.before && last?.identity));
   for (const [index, change] of changes.entries()) {
-    const { action, before, after } = change;
-    const reusable = before || !taken.has(known[index]);
-    const identity = (reusable ? known[index] : undefined) ?? ++identities;
+    const [{ action, before, after }, last] = [change, known[index]];
+    const identity = last && (before || !taken.has(last.identity)) ? last.identity : ++identities;
     const { offset, length } = after ? snapshot.entry(keyOf(after))! : { offset: 0, length: 0 };
     if (after) history.snapshots.keepResource(state, after, length);
     const paths = isMaterial(change) ? changedPaths(change, redactor) : null;
@@ -120,10 +119,11 @@ function changedPaths({ before, after }: Change<RawResource>, redactor: Redactor
   return differences.map(({ path }) => formatPath(path)).join("\n");
 }
 
-/** The identity of what is or last was at a name, unless it moved away. */
-function identityAt(known: Revisions, position: number, { address, deposed }: ResourceName): number | undefined {
+/** The last revision of what changes, or of what last was where it is created, unless that moved away. */
+function lastOf(known: Revisions, position: number, { before, after }: Change<RawResource>): RevisionRow | undefined {
+  const { address, deposed } = (before ?? after)!;
   const last = known.lastAt(address, position, deposed);
-  return last && known.before(last.identity, position, 1)[0]!.slot === last.slot ? last.identity : undefined;
+  return last && (before || known.before(last.identity, position, 1)[0]!.slot === last.slot) ? last : undefined;
 }
 
 function slotOf(db: Database, stream: number, { address, deposed, type, mode, provider }: ResourceName): number {

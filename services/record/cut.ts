@@ -32,6 +32,7 @@ export function cut(bytes: Buffer, shape: Shape, previous?: Cut, parsed?: Parsed
 
 class Cutter {
   readonly matches: Match[] = [];
+  readonly #startInBase = (at: number): string => startOf(this.base, at);
 
   constructor(
     private readonly bytes: Buffer,
@@ -114,14 +115,18 @@ class Cutter {
       return this.#reuse(at, expected);
     }
     if (typeof inner === "function" && inner.reordered) return this.#reorderedItem(at, inner, siblings);
+    const moved = siblings.isShuffled && siblings.resumeAtStart(member, startOf(this.bytes, at), this.#startInBase);
+    if (moved && this.#holds(at, moved)) return this.#reuse(at, moved);
     const [matchCount, lastLength] = [this.matches.length, this.matches.at(-1)?.length];
     const piece = typeof inner === "function" ? this.#item(at, inner) : this.container(at, inner, expected);
     const former = siblings.resumeAfter({ piece, member, key });
-    if (former === undefined || former.piece === expected?.piece || !this.#holds(at, former)) return piece;
-    // It only moved, so one match replaces any that were found inside it.
+    if (former === undefined || former.piece === expected?.piece) return piece;
+    const onlyMoved = this.#holds(at, former);
+    if (!onlyMoved && piece.children.length < 2) return piece;
+    // It was compared with another piece, so what matched inside it is dropped.
     this.matches.length = matchCount;
     if (lastLength !== undefined) this.matches.at(-1)!.length = lastLength;
-    return this.#reuse(at, former);
+    return onlyMoved ? this.#reuse(at, former) : this.container(at, inner as Shape, former);
   }
 
   /** Finds the item's earlier version by its first member, so that one that only moved or has new noise is not parsed. */
@@ -180,6 +185,7 @@ class Cutter {
       children: [],
       noise: undefined,
       head: undefined,
+      listing: undefined,
     };
   }
 
@@ -251,6 +257,11 @@ class Cutter {
   #unexpected(at: number, cause = `it is not valid JSON, at byte ${at}`): Problem {
     return new Problem("invalid", at >= this.bytes.length ? "the JSON is cut off" : cause);
   }
+}
+
+/** Long enough to hold a resource's name or its id, in any order of members. */
+function startOf(bytes: Buffer, at: number): string {
+  return bytes.toString("latin1", at, at + 256);
 }
 
 function findNoise(text: string, pattern: RegExp): Piece["noise"] {

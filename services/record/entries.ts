@@ -80,15 +80,13 @@ function entriesIn(
   return found;
 }
 
-const listings = new WeakMap<Piece, { container: Attributes; key: string | undefined; names: Entry["name"][] }>();
-
 function namesIn(child: Child, container: Attributes, format: StateFormat): Entry["name"][] {
-  const known = listings.get(child.piece);
+  const known = child.piece.listing;
   if (known && known.key === child.key && equal(known.container, container)) {
     known.container = container;
     return known.names;
   }
   const names = format.list(child, container).map((name) => ({ ...name, key: keyOf(name) }));
-  listings.set(child.piece, { container, key: child.key, names });
+  child.piece.listing = { container, key: child.key, names };
   return names;
 }

@@ -1,4 +1,5 @@
 import type { Attributes } from "../../model/value.ts";
+import type { Listed } from "./state-format.ts";
 
 /** Checks an item, and keeps only what names it. */
 export type Outliner = (item: Attributes) => Attributes;
@@ -27,6 +28,10 @@ export interface Piece {
   noise?: [number, number][] | undefined;
   /** The text of its first member, if that names it. */
   head?: string | undefined;
+  /** What has been worked out about it. Keeping these in weak maps would slow the garbage collector down. */
+  name?: string | undefined;
+  start?: string | undefined;
+  listing?: { container: Attributes; key: string | undefined; names: (Listed & { key: string })[] } | undefined;
 }
 
 export interface Child {

@@ -1,9 +1,11 @@
-import type { Child, Hint, Piece } from "./piece.ts";
+import { equal } from "../../model/value.ts";
+import type { Child, Hint } from "./piece.ts";
 
 const NAMING_MEMBERS = ["module", "mode", "type", "name", "path", "index_key", "deposed"];
 /** Most items move only a place or two, and are then found without indexing all. */
 const NEARBY = [0, 1, -2, 2, -3];
 const RUN = 8;
+const JUMPS_IN_ORDER = 8;
 
 /** The children of a container, beside those of its earlier version, which predict them. */
 export class Siblings {
@@ -11,10 +13,17 @@ export class Siblings {
   next = 0;
   /** After a run has differed, its children are taken one by one. */
   #runsFrom = 0;
+  #jumps = 0;
+  #indexByStart: Map<string, number> | undefined;
   #indexByName: Map<string, number> | undefined;
   #indexByHead: Map<string | undefined, number> | undefined;
 
   constructor(private readonly hint: Hint | undefined) {}
+
+  /** Whether so many were found out of place that predicting them no longer pays. */
+  get isShuffled(): boolean {
+    return this.#jumps > JUMPS_IN_ORDER;
+  }
 
   expected(member: string): Hint | undefined {
     const child = this.hint?.piece.children[this.next];
@@ -63,17 +72,31 @@ export class Siblings {
     return { piece: children[index]!.piece, at: this.hint!.at + children[index]!.offset };
   }
 
+  /** The same by a child's first bytes, which is far cheaper than parsing it for its name, but can miss. */
+  resumeAtStart(member: string, start: string, startAt: (baseAt: number) => string): Hint | undefined {
+    const { piece, at } = this.hint!;
+    const entryOf = (child: Child, index: number): [string, number] => {
+      child.piece.start ??= startAt(at + child.offset);
+      return [child.piece.start, index];
+    };
+    this.#indexByStart ??= new Map(piece.children.map(entryOf));
+    const index = this.#indexByStart.get(start);
+    if (index === undefined || piece.children[index]!.member !== member) return undefined;
+    this.next = index + 1;
+    return { piece: piece.children[index]!.piece, at: at + piece.children[index]!.offset };
+  }
+
   /** Finds a child's earlier version, and goes on predicting from there. */
-  resumeAfter(child: Omit<Child, "offset">): Hint | undefined {
+  resumeAfter(child: Named): Hint | undefined {
     const children = this.hint?.piece.children;
     if (!children) return undefined;
-    const name = nameOf(child);
     const predicted = children[this.next];
-    if (!predicted || nameOf(predicted) !== name) {
+    if (!predicted || !isNamedAlike(predicted, child)) {
       this.#indexByName ??= new Map(children.map((earlier, index) => [nameOf(earlier), index]));
-      const index = this.#indexByName.get(name);
+      const index = this.#indexByName.get(nameOf(child));
       if (index === undefined) return undefined;
       this.next = index;
+      this.#jumps++;
     }
     const former = this.expected(child.member);
     this.next++;
@@ -81,14 +104,17 @@ export class Siblings {
   }
 }
 
-const names = new WeakMap<Piece, string>();
+type Named = Omit<Child, "offset">;
 
-function nameOf({ piece, member, key }: Omit<Child, "offset">): string {
+function isNamedAlike(a: Named, b: Named): boolean {
+  if (a.member !== b.member || a.key !== b.key) return false;
+  return (
+    a.key !== undefined || NAMING_MEMBERS.every((naming) => equal(a.piece.outline[naming], b.piece.outline[naming]))
+  );
+}
+
+function nameOf({ piece, member, key }: Named): string {
   if (key !== undefined) return `${member} ${key}`;
-  let name = names.get(piece);
-  if (name === undefined) {
-    name = JSON.stringify([member, ...NAMING_MEMBERS.map((naming) => piece.outline[naming])]);
-    names.set(piece, name);
-  }
-  return name;
+  piece.name ??= JSON.stringify([member, ...NAMING_MEMBERS.map((naming) => piece.outline[naming])]);
+  return piece.name;
 }

@@ -88,6 +88,30 @@ describe("cutting a state", () => {
     }
   });
 
+  test("reads a shuffled state as a plain parse does, and stores little more than its order", () => {
+    const resource = (i, text) => [i % 2 ? `a_b.x${i}` : `a_b.many[${i}]`, { id: `id-${i}`, text: text.repeat(300) }];
+    const all = Array.from({ length: 80 }, (_, i) => resource(i, "x"));
+    const order = fc.shuffledSubarray(all, { minLength: 70 });
+    fc.assert(
+      fc.property(order, order, fc.nat(69), (first, second, edited) => {
+        const next = Object.fromEntries(second.with(edited, [second[edited][0], { ...second[edited][1], more: 1 }]));
+        const before = parse(stateOf(Object.fromEntries(first))).snapshot;
+        const { snapshot, matches } = parse(stateOf(next), before);
+        expect(attributesOf(snapshot)).toEqual(next);
+        const changed = Object.keys(next).filter((name) => name === second[edited][0] || !before.entries.has(name));
+        expect(
+          snapshot
+            .changedSince(before)
+            .after.map(({ address }) => address)
+            .sort(),
+        ).toEqual(changed.sort());
+        const unmatched = matches.reduce((rest, match) => rest - match.length, snapshot.bytes.length);
+        expect(unmatched).toBeLessThan(700 * (changed.length + 1));
+      }),
+      { ...SEEDED, numRuns: 50 },
+    );
+  });
+
   test("reads a state the same however it was saved", () => {
     const text = stateOf({ 'a_b.x["é"]': { id: "1", tags: { Name: "naïve" } } }, { indent: 2 });
     const sorted = (_, v) => (v?.constructor === Object ? Object.fromEntries(Object.entries(v).sort()) : v);

@@ -1,3 +1,4 @@
+import { stringifyJson } from "../../../model/json.ts";
 import { eachLeaf } from "../../../model/path.ts";
 import type { RawResource } from "../../../model/resource.ts";
 import { changedMembers } from "../../../model/secrets/changed-members.ts";
@@ -26,23 +27,29 @@ export const searchFollower: Follower = {
       const [before, after] = [earlier && revisions.resource(earlier), current[at]];
       const stays = earlier?.slot === row.slot && before && after;
       const [gone, come] = stays ? changedMembers(before, after) : [before, after];
-      const [old, next] = [termsOf(index, gone), termsOf(index, come)];
-      for (const [key, term] of old) if (!(stays && next.delete(key))) index.close(term, earlier!.slot, position);
-      for (const term of next.values()) opened.push([term, row.slot]);
+      const [old, next] = [leavesOf(gone), leavesOf(come)];
+      if (before && !stays) index.close(EXISTS, earlier!.slot, position);
+      if (after && !stays) opened.push([EXISTS, row.slot]);
+      for (const [path, value] of old) {
+        if (stays && next.get(path) === value) next.delete(path);
+        else index.close(index.term(path, value), earlier!.slot, position);
+      }
+      for (const [path, value] of next) opened.push([index.term(path, value), row.slot]);
     }
     // Last, since one resource can move into the slot that another leaves.
     for (const [term, slot] of opened) index.open(term, slot, position);
   },
 };
 
-/** What the file itself hides is never indexed. What the stack learns to hide later is left out by each search. */
-function termsOf(index: SearchIndex, resource: RawResource | undefined): Map<string, Term> {
-  if (!resource) return new Map();
-  const terms = new Map([["", EXISTS]]);
+/**
+ * Each value by its path, both as JSON. What the file itself hides is never indexed. What the stack learns to hide
+ * later is left out by each search.
+ */
+function leavesOf(resource: RawResource | undefined): Map<string, string> {
+  const leaves = new Map<string, string>();
+  if (!resource) return leaves;
   eachLeaf(replaceHidden(resource.attributes, marksOf(resource), { hidden: () => UNKNOWN }), (value, path) => {
-    if (value === UNKNOWN || value instanceof Secret) return;
-    const term = index.term(path, value);
-    terms.set(`${term.path} ${term.value}`, term);
+    if (value !== UNKNOWN && !(value instanceof Secret)) leaves.set(JSON.stringify(path), stringifyJson(value));
   });
-  return terms;
+  return leaves;
 }

@@ -19,6 +19,7 @@ export const EXISTS: Term = { value: 0, path: 0 };
 export type Lifetime = [slot: number, start: number, end: number | null];
 
 const PLACE = "search path";
+const SHORT = 16;
 const p = sql.placeholder;
 const inPaths = eq(searchPaths.stream, p("stream"));
 const withValue = and(eq(lifetimes.stream, p("stream")), eq(lifetimes.value, p("value")));
@@ -77,17 +78,17 @@ const opaqueOf = query((db) =>
 /** One stack's part of the index. It remembers what it has looked up, so use it within one transaction. */
 export class SearchIndex {
   readonly #pathIds = new Map<string, number>();
+  readonly #shortDigests = new Map<string, number>();
 
   constructor(
     private readonly db: Database,
     private readonly stream: Stream,
   ) {}
 
-  /** Numbers the path if it is new. */
-  term(path: Path, value: Value): Term {
-    const text = JSON.stringify(path);
-    if (!this.#pathIds.has(text)) this.#pathIds.set(text, this.#pathId(text));
-    return { value: this.#valueDigest(value), path: this.#pathIds.get(text)! };
+  /** Takes both as JSON, and numbers the path if it is new. */
+  term(path: string, value: string): Term {
+    if (!this.#pathIds.has(path)) this.#pathIds.set(path, this.#pathId(path));
+    return { value: this.#valueDigest(value), path: this.#pathIds.get(path)! };
   }
 
   open({ value, path }: Term, slot: number, start: number): void {
@@ -110,7 +111,7 @@ export class SearchIndex {
 
   /** One term for each path at which the stack has ever had a value. */
   termsWith(value: Value): Term[] {
-    const digest = this.#valueDigest(value);
+    const digest = this.#valueDigest(stringifyJson(value));
     const rows = pathsWith(this.db).values({ stream: this.stream.id, value: digest }) as [number][];
     return rows.map(([path]) => ({ value: digest, path }));
   }
@@ -126,8 +127,11 @@ export class SearchIndex {
     return lifetimesOf(this.db).values({ stream: this.stream.id, ...term, type: glob }) as Lifetime[];
   }
 
-  #valueDigest(value: Value): number {
-    return this.#digest(`search value ${stringifyJson(value)}`);
+  /** Most of a first state's values are repeats: null, a region, a tag. */
+  #valueDigest(json: string): number {
+    if (json.length > SHORT) return this.#digest(`search value ${json}`);
+    if (!this.#shortDigests.has(json)) this.#shortDigests.set(json, this.#digest(`search value ${json}`));
+    return this.#shortDigests.get(json)!;
   }
 
   /** 48 bits, which SQLite stores in 6 bytes. A search among a million values meets a collision once in 10^8. */

@@ -47,14 +47,18 @@ async function killDuring(args, kills, before) {
     await statetape([...command, "--data", data]);
     return performance.now() - start;
   };
-  const [idle, busy] = [await timed(["--version"]), await timed(args)];
+  let [idle, busy] = [await timed(["--version"]), await timed(args)];
   let killed = 0;
   for (const fraction of fractions(kills * 20)) {
     const child = spawn(process.execPath, [CLI, ...args, "--data", await before()], { stdio: "ignore" });
-    const closed = once(child, "close");
+    const [closed, start] = [once(child, "close"), performance.now()];
     await Promise.race([closed, setTimeout(idle + (busy - idle) * fraction)]);
     child.kill("SIGKILL");
-    if ((await closed)[1] === "SIGKILL" && ++killed === kills) return;
+    if ((await closed)[1] !== "SIGKILL") {
+      // The machine was busier when the command was timed.
+      busy = performance.now() - start;
+      idle = Math.min(idle, busy / 2);
+    } else if (++killed === kills) return;
   }
   throw new Error(`only ${killed} of ${kills} kills came in time`);
 }

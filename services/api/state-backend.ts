@@ -1,5 +1,4 @@
 // Terraform's and OpenTofu's `http` backend.
-import { hash } from "node:crypto";
 import type { Context } from "hono";
 import { parseJson } from "../../model/json.ts";
 import { about, Problem } from "../../model/problem.ts";
@@ -13,6 +12,7 @@ import { readCurrentState, writeState } from "../record/backend.ts";
 import { acquireLock, type LockRequest, releaseLock } from "../record/locks.ts";
 import type { Env } from "./app.ts";
 import { maxFileBytes, readBody } from "./body.ts";
+import { matchesMd5 } from "./content-md5.ts";
 import { jsonReply, reply } from "./replies.ts";
 
 const MAX_LOCK_BYTES = 64_000;
@@ -34,9 +34,8 @@ export async function serveStateBackend(core: Core, caller: Caller, c: Context<E
     case "PATCH": {
       const bytes = await read(maxFileBytes(core));
       const checksum = c.req.header("content-md5");
-      const fault = (): string | undefined =>
-        checksum && checksum !== hash("md5", bytes, "base64") ? "it does not match its Content-MD5" : undefined;
-      await writeState(core, { stack, actor: caller.name, bytes, lockId: c.req.query("ID") || undefined, fault });
+      const intact = !checksum || matchesMd5(bytes, checksum);
+      await writeState(core, { stack, actor: caller.name, bytes, lockId: c.req.query("ID") || undefined, intact });
       return jsonReply({});
     }
     case "LOCK": {

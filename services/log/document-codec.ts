@@ -47,9 +47,13 @@ export interface Header extends Chain {
   edits?: Edit[];
 }
 
+export function hashDocumentNow(bytes: Uint8Array): string {
+  return hash("sha256", bytes);
+}
+
 /** A large document is hashed off the main thread, at the price of a copy. */
 export async function hashDocument(bytes: Uint8Array): Promise<string> {
-  if (bytes.length < BLOCK_BYTES) return hash("sha256", bytes);
+  if (bytes.length < BLOCK_BYTES) return hashDocumentNow(bytes);
   return Buffer.from(await subtle.digest("SHA-256", bytes)).toString("hex");
 }
 

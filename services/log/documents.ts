@@ -1,9 +1,15 @@
-import { hash } from "node:crypto";
 import { LRUCache } from "lru-cache";
 import type { DocumentRef } from "../../model/events.ts";
 import { Problem } from "../../model/problem.ts";
 import { decompress } from "./compression.ts";
-import { BLOCK_BYTES, type Chain, decodeHeader, digestDocument, type Header } from "./document-codec.ts";
+import {
+  BLOCK_BYTES,
+  type Chain,
+  decodeHeader,
+  digestDocument,
+  type Header,
+  hashDocumentNow,
+} from "./document-codec.ts";
 import type { Store, Stream } from "./store.ts";
 
 const CACHE_BYTES = 24 * 1024 * 1024;
@@ -44,7 +50,7 @@ export class Documents {
   read(stream: Stream, ref: DocumentRef): Buffer {
     const document = this.open(stream, ref);
     const bytes = document.read(0, document.size);
-    if (digestDocument(stream.key, hash("sha256", bytes)) !== ref.digest) {
+    if (digestDocument(stream.key, hashDocumentNow(bytes)) !== ref.digest) {
       throw new Problem("damaged", `a document in ${stream.name} commit v${ref.commit} does not match its digest`);
     }
     return bytes;

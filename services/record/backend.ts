@@ -2,7 +2,7 @@ import type { Claims } from "../../model/events.ts";
 import { Problem } from "../../model/problem.ts";
 import type { Core } from "../core.ts";
 import type { LockRow, Timeline } from "../history/timeline.ts";
-import { digestDocument, hashDocument } from "../log/document-codec.ts";
+import { digestDocument, hashDocumentNow } from "../log/document-codec.ts";
 import type { Draft } from "../log/draft.ts";
 import { awaitProof, runWriting } from "./run/join.ts";
 import { newDeploymentId, type ParsedState, StateWriter } from "./state-writer.ts";
@@ -13,8 +13,8 @@ export interface StateWrite {
   actor: string;
   bytes: Buffer;
   lockId?: string | undefined;
-  /** Says why the bytes are not what the client sent, if they are not. It runs while they are being hashed. */
-  fault?: () => string | undefined;
+  /** Whether the bytes match the client's checksum. They are parsed while this is worked out. */
+  intact?: boolean | Promise<boolean>;
 }
 
 export async function readCurrentState(core: Core, stack: string): Promise<Buffer | undefined> {
@@ -27,29 +27,31 @@ export async function readCurrentState(core: Core, stack: string): Promise<Buffe
  * Makes a state the stack's current one. The change has already happened when a tool writes, so any valid state from
  * the lock's holder is accepted, whatever its serial and lineage. A refused body is kept for recovery.
  */
-export async function writeState(core: Core, { stack, actor, bytes, lockId, fault }: StateWrite): Promise<void> {
+export async function writeState(
+  core: Core,
+  { stack, actor, bytes, lockId, intact = true }: StateWrite,
+): Promise<void> {
   if (bytes.length === 0) throw new Problem("invalid", "the state was refused: it is empty");
-  const hashing = hashDocument(bytes);
-  const corruption = fault?.();
-  const hash = await hashing;
+  const hash = hashDocumentNow(bytes);
   await awaitProof(core, stack);
 
-  const refusal = await core.log.write(stack, actor, (draft) => {
+  const refusal = await core.log.write(stack, actor, async (draft) => {
     const timeline = core.history.timeline(draft.stream);
     const current = timeline.state();
     const digest = digestDocument(draft.stream.key, hash);
     // A retry, after a reply that was lost.
     if (current?.digest === digest) return undefined;
     const writer = new StateWriter(core.history, draft, current);
-    let state: ParsedState;
+    let state: ParsedState | Problem;
     try {
-      if (corruption) throw new Problem("invalid", corruption);
       state = writer.parse(bytes, hash);
       checkLock(timeline.lastLock(), lockId);
     } catch (error) {
       if (!(error instanceof Problem)) throw error;
-      return keepRefused(timeline, draft, { bytes, digest }, error);
+      state = error;
     }
+    if (!(await intact)) state = new Problem("invalid", "it does not match its Content-MD5");
+    if (state instanceof Problem) return keepRefused(timeline, draft, { bytes, digest }, state);
     addToDeployment(core, draft, writer, state);
     return undefined;
   });

@@ -10,7 +10,8 @@ export function describeFailure(error: unknown): string {
   if (error instanceof Problem) return error.message;
   if (!(error instanceof Error)) return "an unknown error";
   const { code, syscall } = error as NodeJS.ErrnoException;
-  if (syscall || code?.startsWith("SQLITE_")) return `${code}: ${error.message}`;
+  if (syscall) return error.message;
+  if (code?.startsWith("SQLITE_")) return `${code}: ${error.message}`;
   const frames = (error.stack ?? "").split("\n").filter((line) => /^ {4}at /.test(line));
   return [code ?? error.name, ...frames.slice(0, 6)].join("\n");
 }

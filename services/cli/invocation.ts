@@ -1,4 +1,6 @@
+import { existsSync } from "node:fs";
 import { userInfo } from "node:os";
+import { join, resolve } from "node:path";
 import { stringifyJson } from "../../model/json.ts";
 import { Problem } from "../../model/problem.ts";
 import type { Client } from "../api/client.ts";
@@ -47,6 +49,15 @@ export class Invocation {
   requireDataFolder(command: string): void {
     if (this.options.server !== undefined)
       throw new Problem("invalid", `${command} works on a data folder: give --data`);
+  }
+
+  /** For a command whose success would mislead if, in a mistyped folder, it began a new log. */
+  async requireLog(): Promise<void> {
+    const { server, data } = this.options;
+    if (server !== undefined) return;
+    const { DATABASE_FILE } = await import("../log/database.ts");
+    if (!existsSync(join(data, DATABASE_FILE)))
+      throw new Problem("not-found", `there is no log in ${resolve(data)}; give the data folder with --data`);
   }
 
   /** Prints a command's result: as JSON with `--json`, and otherwise as the lines that `render` gives. */

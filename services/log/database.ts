@@ -15,9 +15,13 @@ const BUSY_TIMEOUT_MS = 60_000;
 
 export type Database = BetterSQLite3Database & { $client: Sqlite.Database };
 
-export function openDatabase(folder: string): Database {
+export function makeDataFolder(folder: string): void {
   // The folder holds the key by default, so it must never be committed by accident.
   if (mkdirSync(folder, { recursive: true, mode: 0o700 })) writeFileSync(join(folder, ".gitignore"), "*\n");
+}
+
+export function openDatabase(folder: string): Database {
+  makeDataFolder(folder);
   const file = join(folder, DATABASE_FILE);
   createPrivately(file);
   const client = new Sqlite(file, { timeout: BUSY_TIMEOUT_MS });

@@ -1,12 +1,12 @@
 import { randomBytes } from "node:crypto";
-import { chmodSync, copyFileSync, existsSync, mkdirSync, mkdtempSync, rmSync } from "node:fs";
+import { chmodSync, copyFileSync, existsSync, mkdtempSync, rmSync } from "node:fs";
 import { type FileHandle, open, rm } from "node:fs/promises";
 import { join, resolve } from "node:path";
 import { Problem } from "../../model/problem.ts";
 import { leaveCluster } from "../cluster/open.ts";
 import { Core } from "../core.ts";
 import { SYSTEM } from "../log/commit.ts";
-import { DATABASE_FILE, openDatabase } from "../log/database.ts";
+import { DATABASE_FILE, makeDataFolder, openDatabase } from "../log/database.ts";
 import { decodeKey, fingerprintOf, keyFile, opens, readKeyFile, replaceFile, writeKeyFile } from "../log/master-key.ts";
 import { streams } from "../log/tables.ts";
 import { type Verification, verify } from "../log/verify.ts";
@@ -27,38 +27,44 @@ export async function takeBackup(core: Core, actor: string): Promise<{ file: Fil
 export interface Restore {
   backup: string;
   data: string;
-  /** The file with the backup's key. Without it, the key comes from the environment. */
-  key?: string | undefined;
+  /** The file with the backup's key. Without it, the key is found as the data folder's would be. */
+  keyFile?: string | undefined;
   env: NodeJS.ProcessEnv;
 }
 
 /** Makes a new data folder from a backup. The folder gets its database only once the key fits and the log verifies. */
-export async function restoreBackup({ backup, data, key: given, env }: Restore): Promise<Verification> {
-  const folder = resolve(data);
-  if (existsSync(join(folder, DATABASE_FILE)))
-    throw new Problem("conflict", `${folder} already has a log; give --data a new folder`);
-  const file = given ?? keyFile(folder, env);
-  const fromEnv = given === undefined && env.STATETAPE_KEY;
-  if (!fromEnv && given === undefined && !existsSync(file)) {
-    throw new Problem(
-      "invalid",
-      "a backup is sealed, and does not hold its key: give the master key with --key-file, or in STATETAPE_KEY",
-    );
-  }
-  const key = fromEnv ? decodeKey(fromEnv, "STATETAPE_KEY") : readKeyFile(file);
+export async function restoreBackup(restore: Restore): Promise<Verification> {
+  const folder = resolve(restore.data);
+  // A journal that a crash left behind would be played into the restored database.
+  const left = ["", "-wal"].map((ending) => DATABASE_FILE + ending).find((name) => existsSync(join(folder, name)));
+  if (left) throw new Problem("conflict", `${folder} already has a log, in ${left}; give --data a new folder`);
+  const key = keyOf(restore);
+  const ownKeyFile = restore.keyFile === undefined ? undefined : keyFile(folder, {});
+  if (ownKeyFile && existsSync(ownKeyFile) && !readKeyFile(ownKeyFile).equals(key))
+    throw new Problem("conflict", `${ownKeyFile} holds another key; give --data a new folder`);
 
-  mkdirSync(folder, { recursive: true, mode: 0o700 });
+  makeDataFolder(folder);
   const staging = mkdtempSync(join(folder, "restoring-"));
   try {
-    copyFileSync(backup, join(staging, DATABASE_FILE));
+    copyFileSync(restore.backup, join(staging, DATABASE_FILE));
     chmodSync(join(staging, DATABASE_FILE), 0o600);
     const verification = await check(staging, key);
-    if (given !== undefined) writeKeyFile(join(folder, "master.key"), key);
+    if (ownKeyFile) writeKeyFile(ownKeyFile, key);
     replaceFile(join(staging, DATABASE_FILE), join(folder, DATABASE_FILE));
     return verification;
   } finally {
     rmSync(staging, { recursive: true, force: true });
   }
+}
+
+function keyOf({ keyFile: given, data, env }: Restore): Buffer {
+  if (given !== undefined) return readKeyFile(given);
+  if (env.STATETAPE_KEY) return decodeKey(env.STATETAPE_KEY, "STATETAPE_KEY");
+  if (existsSync(keyFile(data, env))) return readKeyFile(keyFile(data, env));
+  throw new Problem(
+    "invalid",
+    "a backup is sealed, and does not hold its key: give the master key with --key-file, or in STATETAPE_KEY",
+  );
 }
 
 async function check(folder: string, key: Buffer): Promise<Verification> {

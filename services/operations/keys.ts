@@ -9,16 +9,17 @@ import { decodeKey, fingerprintOf, keyFile, replaceFile, writeKeyFile } from "..
 import { ERASED } from "../log/store.ts";
 import { streams } from "../log/tables.ts";
 
+export interface Rotation {
+  fingerprint: string;
+  /** Where the new key and the old one are, unless they come from the environment. */
+  file?: string | undefined;
+  oldFile?: string | undefined;
+}
+
 /** Wraps every stream's key with a new master key. The log itself does not change. Close the core afterwards. */
-export async function rotateKey(
-  core: Core,
-  actor: string,
-): Promise<{ fingerprint: string; file?: string | undefined }> {
-  const {
-    db,
-    env,
-    history: { store },
-  } = core;
+export async function rotateKey(core: Core, actor: string): Promise<Rotation> {
+  const { db, env } = core;
+  const { store } = core.history;
   refuseInCluster(core, "rotate its key");
   if (env.STATETAPE_KEY && !env.STATETAPE_NEW_KEY) {
     throw new Problem("invalid", "the key comes from STATETAPE_KEY, so put the new one in STATETAPE_NEW_KEY");
@@ -28,6 +29,9 @@ export async function rotateKey(
   takeSoleUse(db);
 
   const fingerprint = fingerprintOf(key);
+  // Earlier backups need the old key, and this may be its only copy.
+  const oldFile = file && `${file}.${fingerprintOf(store.masterKey)}`;
+  if (oldFile) writeKeyFile(oldFile, store.masterKey);
   // The new key is on disk before anything depends on it, and the old one stays until nothing does.
   if (file) writeKeyFile(`${file}.next`, key);
   await core.log.write(SYSTEM, actor, (draft) => draft.add({ type: "key.rotated", data: { fingerprint } }));
@@ -41,7 +45,7 @@ export async function rotateKey(
   });
   if (file) replaceFile(`${file}.next`, file);
   scrub(db);
-  return { fingerprint, file };
+  return { fingerprint, file, oldFile };
 }
 
 /** Makes a stack unreadable for good, by destroying its key. If it is cut off, running it again finishes it. */

@@ -1,5 +1,5 @@
 import { randomBytes } from "node:crypto";
-import { existsSync, readdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { folderWith, openApp, serve, statetape } from "../../test/harness.ts";
@@ -30,11 +30,33 @@ test("a backup is taken from a running server, and restores only with its key", 
     "not sealed with this key",
   );
   expect((await restore([join(data, "master.key"), ...key])).stderr).toContain("not a database");
-  expect(readdirSync(target)).toEqual([]);
+  expect(readdirSync(target)).toEqual([".gitignore"]);
+  for (const [name, refusal] of [
+    ["master.key", "holds another key"],
+    ["statetape.db-wal", "already has a log"],
+  ]) {
+    const left = randomBytes(32).toString("hex");
+    writeFileSync(join(target, name), left);
+    expect((await restore([file, ...key])).stderr).toContain(refusal);
+    expect(readFileSync(join(target, name), "utf8")).toBe(left);
+    rmSync(join(target, name));
+  }
   expect((await restore([file, ...key])).status).toBe(0);
   expect((await statetape(["--data", target, "state", "kept", "--raw"])).stdout).toBe(STATE);
   expect((await restore([file, ...key])).stderr).toContain("already has a log");
 });
+
+test.each(["backup create file", "verify", "rebuild", "rotate-key", "cluster join"])(
+  "%s refuses a folder that has no log",
+  async (command) => {
+    const cwd = folderWith();
+    expect(await statetape(command.split(" "), { cwd })).toMatchObject({
+      status: 1,
+      stderr: expect.stringContaining("there is no log in"),
+    });
+    expect(readdirSync(cwd)).toEqual([]);
+  },
+);
 
 test("rotating the key leaves the log readable, and nothing that the old key opens", async () => {
   const { data, cli, wrappedKey } = await folderWithStacks();
@@ -44,7 +66,8 @@ test("rotating the key leaves the log readable, and nothing that the old key ope
   expect((await cli(["rotate-key"])).stderr).toContain("stop the server first");
   await server.stop();
 
-  expect((await cli(["rotate-key"])).status).toBe(0);
+  const { oldFile } = (await cli(["rotate-key", "--json"])).json();
+  expect(readFileSync(oldFile, "utf8")).toBe(old);
   expect(holds(data, wrappedKey)).toBe(false);
   expect((await cli(["stacks"], { STATETAPE_KEY: old })).stderr).toContain("the master key is wrong");
   // As if it had been cut off just before the last step.

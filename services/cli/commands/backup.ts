@@ -1,5 +1,6 @@
-import { existsSync } from "node:fs";
-import { open, rename, rm } from "node:fs/promises";
+import { createWriteStream, existsSync } from "node:fs";
+import { rename, rm } from "node:fs/promises";
+import { pipeline } from "node:stream/promises";
 import { Problem } from "../../../model/problem.ts";
 import type { AddCommands } from "../program.ts";
 import { plural } from "../text.ts";
@@ -12,20 +13,18 @@ export const addBackupCommands: AddCommands = (program, cli) => {
     .description("copy the log while it is in use; the copy does not hold the master key")
     .action(async (file) => {
       if (existsSync(file)) throw new Problem("conflict", `${file} exists already`);
+      await cli.requireLog();
       const response = await (await cli.client()).raw("POST /backup");
-      const partial = await open(`${file}.partial`, "w", 0o600);
+      const partial = `${file}.partial`;
       try {
-        for await (const chunk of response.body!) await partial.appendFile(chunk);
-        await partial.sync();
-        await rename(`${file}.partial`, file);
+        await pipeline(response.body!, createWriteStream(partial, { mode: 0o600, flush: true }));
+        await rename(partial, file);
       } finally {
-        await partial.close();
-        await rm(`${file}.partial`, { force: true });
+        await rm(partial, { force: true });
       }
-      cli.print({ file, fingerprint: response.headers.get("statetape-key-fingerprint") }, () => `Wrote ${file}.`);
-      cli.note(
-        `THIS BACKUP CANNOT BE READ WITHOUT THE MASTER KEY (fingerprint ${response.headers.get("statetape-key-fingerprint")}), WHICH IS NOT IN IT.`,
-      );
+      const fingerprint = response.headers.get("statetape-key-fingerprint");
+      cli.print({ file, fingerprint }, () => `Wrote ${file}.`);
+      cli.note(`THIS BACKUP CANNOT BE READ WITHOUT THE MASTER KEY (fingerprint ${fingerprint}), WHICH IS NOT IN IT.`);
       cli.note("Keep a copy of the data folder's master.key, or of STATETAPE_KEY, somewhere else.");
     });
 
@@ -37,7 +36,7 @@ export const addBackupCommands: AddCommands = (program, cli) => {
       cli.requireDataFolder("backup restore");
       const { restoreBackup } = await import("../../operations/backup.ts");
       const { data } = cli.options;
-      const result = await restoreBackup({ backup: file, data, key: keyFile, env: process.env });
+      const result = await restoreBackup({ backup: file, data, keyFile, env: process.env });
       cli.print(
         result,
         ({ commits, streams }) =>

@@ -18,6 +18,7 @@ export const addClusterCommands: AddCommands = (program, cli) => {
     .description("move the data folder's log to the configured topic, which must be empty")
     .action(async () => {
       cli.requireDataFolder("cluster join");
+      await cli.requireLog();
       const core = await cli.core({ joining: true });
       printHeads(
         core.history.store,

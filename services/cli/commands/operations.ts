@@ -33,6 +33,7 @@ export const addOperationsCommands: AddCommands = (program, cli) => {
     .option("--checkpoint <file>", "also check that the log still passes through this signed checkpoint")
     .option("--public-key <file>", "the key that the checkpoint was signed with, from `statetape public-key`")
     .action(async (options) => {
+      await cli.requireLog();
       const result =
         (options.checkpoint ?? options.publicKey) === undefined
           ? await (await cli.client()).call("POST /verify")
@@ -51,6 +52,7 @@ export const addOperationsCommands: AddCommands = (program, cli) => {
     .command("rebuild")
     .description("make every projection again from the log alone")
     .action(async () => {
+      await cli.requireLog();
       const result = await (await cli.client()).call("POST /rebuild");
       cli.print(result, ({ streams }) => `Rebuilt the projections of ${plural(streams, "stream")}.`);
     });
@@ -74,10 +76,11 @@ export const addOperationsCommands: AddCommands = (program, cli) => {
     .description("replace the master key; the server must be stopped")
     .action(async () => {
       cli.requireDataFolder("rotate-key");
+      await cli.requireLog();
       const { rotateKey } = await import("../../operations/keys.ts");
-      cli.print(await rotateKey(await cli.core(), localActor()), ({ fingerprint, file }) => [
+      cli.print(await rotateKey(await cli.core(), localActor()), ({ fingerprint, file, oldFile }) => [
         `The master key is now ${fingerprint}. ${file ? `Copy ${file} to a safe place.` : "Set STATETAPE_KEY to it."}`,
-        "Backups that were taken before now open only with the old key.",
+        `Backups that were taken before now open only with the old key${oldFile ? `, which is now in ${oldFile}` : ""}.`,
       ]);
     });
 };

@@ -11,9 +11,9 @@ import type { RevisionRow } from "../history/revisions.ts";
 import type { StackView } from "../history/stack-view.ts";
 import type { StateRow } from "../history/timeline.ts";
 import { Pacer } from "../pacer.ts";
-import { type NotSearched, notSearched } from "./fleet.ts";
 import type { Listing } from "./listing.ts";
 import { type Moment, newestFirst } from "./newest-first.ts";
+import { encrypted, type NotSearched } from "./not-searched.ts";
 import { isNamedBy } from "./search/condition.ts";
 import { searchFollower } from "./search/follower.ts";
 import { SearchIndex } from "./search/search-index.ts";
@@ -66,8 +66,8 @@ export async function opaqueDuring(core: Core, stacks: string[], period: Period)
     new SearchIndex(db, stream).opaquePositions().filter((at) => isInPeriod(timeline.state(at)!.time, period)).length;
   const gaps: NotSearched[] = [];
   for (const stack of (await shortlist(core, stacks, [])).opaque) {
-    const encrypted = await core.history.read(stack, count, [searchFollower]);
-    if (encrypted > 0) gaps.push(notSearched(stack, encrypted));
+    const states = await core.history.read(stack, count, [searchFollower]);
+    if (states > 0) gaps.push(encrypted(stack, states));
   }
   return gaps;
 }

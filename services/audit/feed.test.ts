@@ -48,6 +48,7 @@ it("sends new events of the caller's stacks, and resumes after any of them", asy
   expect(await replayed.next()).toMatchObject({ stack: "a1", version: 1 });
   await replayed.close();
   expect((await app.request("/api/v1/feed?after=17", { token })).status).toBe(400);
+  expect((await app.request("/api/v1/feed?stack=b", { token })).status).toBe(403);
 });
 
 it("sees what another process writes, and ends at shutdown", async () => {

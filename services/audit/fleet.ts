@@ -20,24 +20,16 @@ export function stackVersions({ db }: History, caller: Caller, globs?: string[])
   return new Map(rows.filter(([name]) => isWanted(name)).sort(([a], [b]) => (a < b ? -1 : 1)));
 }
 
+/** A glob stands for those that the caller can see, but a stack that is named in full must be one of them. */
+export function authorizeNamed(caller: Caller, globs: string[] = []): void {
+  for (const name of globs) if (!/[*?{[(]/.test(name)) authorize(caller, "reader", name);
+}
+
 /** Like `stackVersions`, but a misspelt stack is an error: it must not pass for a stack with nothing to report. */
 export function selectStacks(history: History, caller: Caller, globs?: string[]): string[] {
+  authorizeNamed(caller, globs);
   const names = [...stackVersions(history, caller, globs).keys()];
   const unmatched = globs?.find((glob) => !names.some((name) => matchesStack(glob, name)));
   if (unmatched === undefined) return names;
-  if (!/[*?{[]/.test(unmatched)) authorize(caller, "reader", unmatched);
   throw new Problem("not-found", `there is no stack named ${unmatched}; \`statetape stacks\` lists them`);
-}
-
-/** A stack that a query could not look into. */
-export interface NotSearched {
-  stack: string;
-  reason: string;
-}
-
-export function notSearched(stack: string, encrypted: number): NotSearched {
-  return {
-    stack,
-    reason: encrypted === 1 ? "a state in question is encrypted" : `${encrypted} of its states are encrypted`,
-  };
 }

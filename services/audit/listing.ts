@@ -1,7 +1,7 @@
 import type { z } from "zod";
 import { Problem } from "../../model/problem.ts";
 import type { Page } from "../history/queries/page.ts";
-import type { NotSearched } from "./fleet.ts";
+import type { NotSearched } from "./not-searched.ts";
 
 /** A query's results as they are found, each with the place from which the query can go on. */
 export type Listing<T> = AsyncIterable<{ item: T; place: unknown }>;

@@ -1,12 +1,13 @@
 import { keyOf } from "../../model/resource.ts";
 import type { Reply } from "../api/client.ts";
+import { gapsOf, labelOf, NO_MATCH } from "../audit/wording.ts";
 import { showChange, showPeriod } from "./history-text.ts";
 import { plural, printable, showTime, table } from "./text.ts";
 
 type Graph = Reply<"GET /stacks/{stack}/graph">;
 
 function showNotSearched({ notSearched }: Pick<Graph, "notSearched">): string[] {
-  return notSearched.map(({ stack, reason }) => printable(`Not searched: ${stack}, because ${reason}.`));
+  return gapsOf(notSearched).map(printable);
 }
 
 export function showFound(result: Reply<"GET /find">): string[] {
@@ -24,18 +25,21 @@ export function showFound(result: Reply<"GET /find">): string[] {
   return [
     `${plural(rows.length, "match", "matches")}${instant ? ` as of ${showTime(instant)}` : showPeriod(result)}`,
     ...showNotSearched(result),
-    ...(rows.length > 0 ? ["", ...table([["STACK", "ADDRESS", "DEPLOYMENTS", "SINCE", "UNTIL"], ...rows])] : []),
+    ...(rows.length > 0
+      ? ["", ...table([["STACK", "ADDRESS", "DEPLOYMENTS", "SINCE", "UNTIL"], ...rows])]
+      : [NO_MATCH]),
   ];
 }
 
-export function showChanges(result: Reply<"GET /changes">): string[] {
+/** A question about a `path` wants its values, even those of a resource that comes or goes. */
+export function showChanges(result: Reply<"GET /changes">, path: string | undefined): string[] {
   const lines = result.changes.flatMap((change, index, all) => {
     const { stack, deployment, time, actor, who } = change;
     const continues = all[index - 1]?.stack === stack && all[index - 1]?.deployment === deployment;
     const heading = printable(
       `${stack} deployment ${deployment}, ${showTime(time)}, ${actor}${who ? ` (${who})` : ""}`,
     );
-    return [...(continues ? [] : ["", heading]), ...showChange(change)];
+    return [...(continues ? [] : ["", heading]), ...showChange(change, { withValues: path !== undefined })];
   });
   return [`${plural(result.changes.length, "change")}${showPeriod(result)}`, ...showNotSearched(result), ...lines];
 }
@@ -44,9 +48,10 @@ export function showGraph(graph: Graph, { isWhole }: { isWhole: boolean }): stri
   const { nodes, edges, at } = graph;
   const home = nodes[0]?.stack;
   const names = new Map(
-    nodes.map((node) => [node.id, node.stack === home ? keyOf(node) : `${node.stack}: ${keyOf(node)}`]),
+    nodes.map((node) => [node.id, node.stack === home ? labelOf(node) : `${node.stack}: ${labelOf(node)}`]),
   );
-  const heading = `${plural(nodes.length, "resource")} and ${plural(edges.length, "edge")} at deployment ${at.deployment}${at.instant ? `, as of ${showTime(at.instant)}` : ""}`;
+  const resources = nodes.reduce((sum, { count }) => sum + count, 0);
+  const heading = `${plural(resources, "resource")} and ${plural(edges.length, "edge")} at deployment ${at.deployment}${at.instant ? `, as of ${showTime(at.instant)}` : ""}`;
   const drawn = edges.filter(({ implied }) => !implied);
   const rows = drawn.map(({ from, to, path }) => [names.get(from), names.get(to), path]);
   const body = isWhole
@@ -69,5 +74,6 @@ function showReach(title: string, { nodes, edges }: Graph, names: Map<string, st
       rows.push([names.get(edge[far]), edge.path && `joined by ${edge.path}`]);
     }
   }
-  return rows.length > 0 ? ["", `${title}: ${rows.length}`, ...table(rows, "    ")] : [];
+  const size = nodes.reduce((sum, { id, distance, count }) => sum + (distance > 0 && seen.has(id) ? count : 0), 0);
+  return rows.length > 0 ? ["", `${title}: ${size}`, ...table(rows, "    ")] : [];
 }

@@ -26,6 +26,7 @@ it("answers the same from a server as from its data folder", async () => {
     (await both("find", "--type", "x_a", "--where", "serial=1", "--ever", "--json")).json().resources,
   ).toMatchObject([{ stack: "s", address: "x_a.a", from: 1, to: 1 }]);
   expect((await both("changes", "--action", "update")).stdout).toContain("serial  1 → 2");
+  expect((await both("changes", "--action", "create", "--path", "serial")).stdout).toContain("serial  null → 1");
   expect((await both("deployments", "s", "--json")).json().deployments).toMatchObject([{ number: 1 }, { number: 2 }]);
   expect((await both("log", "s", "--type", "state", "--format", "csv")).stdout.trim().split("\r\n")).toHaveLength(3);
   expect((await both("graph", "s", "x_a.a", "--dependents")).stdout).toContain(

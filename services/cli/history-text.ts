@@ -118,16 +118,17 @@ export function showEvents({ events, ...period }: Reply<"GET /stacks/{stack}/eve
   ];
 }
 
-export function showChange(change: Change): string[] {
+export function showChange(change: Change, { withValues = false } = {}): string[] {
   const { action, movedFrom, tainted, attributes } = change;
   const notes = [
     movedFrom ? `moved from ${movedFrom}` : action,
     ...(tainted === undefined ? [] : [tainted ? "tainted" : "untainted"]),
   ];
   const isWhole = action === "create" || action === "delete" || action === "forget";
-  const rows = isWhole
-    ? []
-    : attributes.map(({ path, before, after }) => [path, `${showValue(before)} → ${showValue(after)}`]);
+  const rows =
+    isWhole && !withValues
+      ? []
+      : attributes.map(({ path, before, after }) => [path, `${showValue(before)} → ${showValue(after)}`]);
   return [printable(`${SIGNS[action]} ${keyOf(change)} (${notes.join(", ")})`), ...table(rows, "    ")];
 }
 
@@ -135,7 +136,7 @@ export function showDiff({ from, to, changes }: Reply<"GET /stacks/{stack}/diff"
   return [
     `${plural(changes.length, "change")} from ${showPoint(from)} to ${showPoint(to)}`,
     "",
-    ...changes.flatMap(showChange),
+    ...changes.flatMap((change) => showChange(change)),
   ];
 }
 

@@ -21,11 +21,20 @@ export const auditRoutes = [
       direction: z.enum(["dependencies", "dependents", "both"]).default("both"),
       depth: z.coerce.number<number>().int().min(1).optional(),
       across: flag.describe("Whether to follow ids into other stacks; the default is yes with an address"),
+      group: flag.describe("Whether the instances of each resource in this stack are one node"),
       format: z.enum(["dot", "mermaid"]).optional(),
     }),
     reply: z.object({
       at: point,
-      nodes: z.array(z.object({ id: z.string(), stack: z.string(), ...resourceName, distance: z.number() })),
+      nodes: z.array(
+        z.object({
+          id: z.string(),
+          stack: z.string(),
+          ...resourceName,
+          distance: z.number(),
+          count: z.number().describe("How many instances it stands for"),
+        }),
+      ),
       edges: z.array(
         z.object({
           from: z.string().describe("The id of the dependent"),

@@ -3,8 +3,6 @@ import { parsePeriod } from "../../../model/time.ts";
 import { signCheckpoint, verifyAgainst } from "../../audit/evidence/checkpoint.ts";
 import { checkpointSchema } from "../../audit/evidence/checkpoint-format.ts";
 import { signEvidence } from "../../audit/evidence/document.ts";
-import { gatherEvidence } from "../../audit/evidence/evidence.ts";
-import { renderEvidence } from "../../audit/evidence/page.ts";
 import { fingerprintOf } from "../../audit/evidence/signing.ts";
 import { signingKey } from "../../audit/evidence/signing-key.ts";
 import { selectStacks } from "../../audit/fleet.ts";
@@ -55,8 +53,10 @@ export const evidenceRoutes = [
     query: z.object(period),
     produces: ["text/html"],
     async handle({ core, caller, params, query }) {
+      const { gatherEvidence } = await import("../../audit/evidence/evidence.ts");
+      const { renderEvidence } = await import("../../audit/evidence/page.ts");
       const [within, key] = [parsePeriod(query, core.now()), await signingKey(core)];
-      const evidence = await gatherEvidence(core, params.stack, { ...within, requestedBy: caller.name, key });
+      const evidence = await gatherEvidence(core, params.stack, { ...within, caller, key });
       const response = reply(signEvidence(await renderEvidence(evidence), evidence, key), "text/html; charset=utf-8");
       response.headers.set(
         "content-disposition",

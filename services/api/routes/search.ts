@@ -8,6 +8,7 @@ import { type FleetChange, findChanges, opaqueDuring } from "../../audit/changes
 import { type FleetDeployment, findDeployments } from "../../audit/deployments.ts";
 import { selectStacks } from "../../audit/fleet.ts";
 import { exportItems, readCursor, takePage } from "../../audit/listing.ts";
+import { unrecordedAt } from "../../audit/not-searched.ts";
 import { parseConditions } from "../../audit/search/condition.ts";
 import { find, parseWhen } from "../../audit/search/find.ts";
 import { EXPORT_TYPES, exportReply, format } from "../exports.ts";
@@ -119,7 +120,10 @@ export const searchRoutes = [
         ...parsePeriod(query, now),
         path: query.path === undefined ? undefined : parsePattern(query.path),
       };
-      const notSearched = await opaqueDuring(core, names, filter);
+      const notSearched = [
+        ...unrecordedAt(core.history, names, filter.until),
+        ...(await opaqueDuring(core, names, filter)),
+      ];
       const changes = findChanges(core.history, names, filter, after);
       if (query.format) {
         return exportReply(query.format, {

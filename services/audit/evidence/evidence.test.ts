@@ -120,6 +120,17 @@ describe("evidence", () => {
     expect((await exported(app, "shop")).page).not.toContain("CANARY");
   });
 
+  it("shows the drift in an imported history, and when that was logged", async () => {
+    const app = await openApp({ clock: () => Date.UTC(2040, 0, 1) });
+    await app.import("shop", exampleFolder());
+    const { page, publicKey } = await exported(app, "shop");
+    const { driftChecks, driftFindings } = verifyEvidence(page, publicKey);
+    expect(driftChecks[0]).toMatchObject({ type: "plan.recorded", data: { refreshOnly: true } });
+    expect(driftFindings.map(({ address }) => address)).toContain("aws_security_group.app");
+    expect(page).toMatch(/<td>changed<td>aws_security_group\.app<div>ingress/);
+    expect(page).toContain("logged 2040-01-01");
+  });
+
   it("holds approvals, policy results, drift checks, and the waivers that cover the stack", async () => {
     let now = Date.now();
     const app = await openApp({ clock: () => now });
@@ -178,6 +189,8 @@ describe("evidence", () => {
     const verify = () =>
       statetape(["evidence", "verify", "s-evidence.html", "--public-key", "key.pem", "--json"], { cwd });
     expect((await verify()).json()).toMatchObject({ ok: true, stack: "s" });
+    writeFileSync(join(cwd, "key.pem"), `\uFEFF${readFileSync(join(cwd, "key.pem"), "utf8")}`, "utf16le");
+    expect((await verify()).status).toBe(0);
     expect(readdirSync(cwd)).toEqual(["key.pem", "s-evidence.html"]);
     const file = join(cwd, "s-evidence.html");
     writeFileSync(file, readFileSync(file, "utf8").replace("recorded", "approved"));

@@ -1,8 +1,11 @@
 import type { LoggedEvent } from "../../../model/events.ts";
 import { Problem } from "../../../model/problem.ts";
 import { formatTime, isInPeriod, type Period, type PeriodText, viewPeriod } from "../../../model/time.ts";
+import type { Caller } from "../../access/caller.ts";
 import { matchesStack } from "../../access/stack-name.ts";
 import type { Core } from "../../core.ts";
+import { findingsIn } from "../../drift/queries.ts";
+import type { FindingView } from "../../drift/schemas.ts";
 import { type EventView, viewEvents } from "../../history/queries/events.ts";
 import { SYSTEM } from "../../log/commit.ts";
 import type { Store, Stream } from "../../log/store.ts";
@@ -31,15 +34,17 @@ export interface Evidence extends PeriodText, Record<Section, EventView[]> {
   stack: string;
   time: string;
   requestedBy: string;
+  /** Worked out from the logged checks and plans, oldest first. */
+  driftFindings: FindingView[];
   /** The log that it was read from. */
   checkpoint: Checkpoint;
 }
 
-/** Reads the log itself rather than its projections, which no hash protects. */
+/** Reads the events from the log itself rather than its projections, which no hash protects. */
 export async function gatherEvidence(
   core: Core,
   stack: string,
-  request: Period & { requestedBy: string; key: KeyPair },
+  request: Period & { caller: Caller; key: KeyPair },
 ): Promise<Evidence> {
   const { history } = core;
   await core.log.transport.catchUp(stack);
@@ -65,15 +70,16 @@ export async function gatherEvidence(
       sections[sectionOf(event)!].push(event);
     await pacer.pause();
   }
-  const { requestedBy } = request;
+  const { caller } = request;
   return {
     format: "statetape-evidence-1",
     stack,
     ...viewPeriod(request),
     time: formatTime(core.now()),
-    requestedBy,
+    requestedBy: caller.name,
     checkpoint,
     ...sections,
+    driftFindings: (await findingsIn({ core, caller, stack }, request)).reverse(),
   };
 }
 
@@ -110,7 +116,8 @@ function covering(stack: string, events: LoggedEvent[]): LoggedEvent[] {
   return events.filter((event) => isWaiver(event) && ids.has(event.data.id));
 }
 
-function sectionOf({ type }: { type: string }): Section | undefined {
+function sectionOf({ type, data }: { type: string; data: unknown }): Section | undefined {
+  if (type === "plan.recorded" && (data as { refreshOnly: boolean }).refreshOnly) return "driftChecks";
   return (Object.keys(SECTIONS) as Section[]).find((section) => SECTIONS[section].test(type));
 }
 

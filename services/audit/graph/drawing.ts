@@ -1,4 +1,4 @@
-import { keyOf } from "../../../model/resource.ts";
+import { labelOf } from "../wording.ts";
 import type { GraphView } from "./query.ts";
 
 interface Notation {
@@ -46,7 +46,7 @@ export function drawGraph({ nodes, edges, notSearched }: GraphView, format: keyo
     return notation.group(
       `s${at}`,
       stack,
-      members.map((node) => `  ${notation.node(ids.get(node.id)!, keyOf(node))}`),
+      members.map((node) => `  ${notation.node(ids.get(node.id)!, labelOf(node))}`),
     );
   });
   const body = [

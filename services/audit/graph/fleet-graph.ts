@@ -1,13 +1,13 @@
 import { formatPath, type Path } from "../../../model/path.ts";
 import type { Core } from "../../core.ts";
-import type { StackView } from "../../history/stack-view.ts";
-import type { StateRow } from "../../history/timeline.ts";
+import type { StateRow, Timeline } from "../../history/timeline.ts";
 import { Pacer } from "../../pacer.ts";
-import { type NotSearched, notSearched } from "../fleet.ts";
+import { encrypted, type NotSearched } from "../not-searched.ts";
 import { anywhere, identifiedBy } from "../search/condition.ts";
 import { shortlist } from "../search/shortlist.ts";
 import { isReference } from "./joins.ts";
-import { type Node, StackGraph } from "./stack-graph.ts";
+import type { Node } from "./node.ts";
+import { StackGraph } from "./stack-graph.ts";
 
 /** How many look-ups in the index are made between two chances to pause. */
 const PROBES = 2000;
@@ -42,7 +42,7 @@ export class FleetGraph {
     const { opaque } = await shortlist(this.core, this.stacks, []);
     const isOpaque = (stack: string): boolean =>
       this.#state(history.timeline(history.stack(stack)))?.resources === null;
-    return opaque.filter((stack) => !this.#graphs.has(stack) && isOpaque(stack)).map((stack) => notSearched(stack, 1));
+    return opaque.filter((stack) => !this.#graphs.has(stack) && isOpaque(stack)).map((stack) => encrypted(stack, 1));
   }
 
   /** The edges that lead on from some nodes. */
@@ -93,17 +93,18 @@ export class FleetGraph {
   }
 
   async #load(stack: string): Promise<StackGraph> {
-    const { snapshot, redactor } = await this.core.history.read(stack, (view) => {
+    const source = await this.core.history.read(stack, (view) => {
       const state = this.#state(view.timeline);
       return {
+        stack,
         snapshot: state && state.resources !== null ? view.snapshot(state) : undefined,
         redactor: view.redactor,
       };
     });
-    return StackGraph.load(stack, snapshot, redactor);
+    return StackGraph.load(source);
   }
 
-  #state(timeline: StackView["timeline"]): StateRow | undefined {
+  #state(timeline: Timeline): StateRow | undefined {
     return this.instant === undefined ? timeline.state() : timeline.stateAtTime(this.instant);
   }
 }

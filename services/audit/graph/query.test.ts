@@ -1,4 +1,5 @@
 import { beforeAll, expect, it } from "vitest";
+import { isInScope } from "../../../model/dependencies.ts";
 import { exampleFolder, openApp } from "../../../test/harness.ts";
 import { stateOf } from "../../../test/states.ts";
 import { localClient } from "../../api/local-client.ts";
@@ -100,4 +101,30 @@ it("reads a dependency on a whole module", async () => {
   await app.write("old", JSON.stringify(state));
   expect(await reached("old", { address: "x_a.outer" })).toEqual(["old/module.m.module.n.x_a.inner"]);
   expect(await reached("old", { address: "module.m" })).toEqual(["old/x_a.outer"]);
+});
+
+it("finds the edges that testing each pair does, in nested modules", async () => {
+  const modules = ["", "module.a[0]", "module.a[1]", 'module.a[0].module.b["x.y"]', 'module.a[0].module.b["z"]'];
+  modules.push('module.a[1].module.b["z"]', "module.ab");
+  const dependencies = ["x_a.t", "module.a.x_a.t", "module.a.module.b.x_a.t", "module.ab.x_a.t"];
+  const state = JSON.parse(stateOf({ "x_a.t": {}, "x_a.u": { $instance: { dependencies } } }));
+  state.resources = modules.flatMap((module) => state.resources.map((r) => ({ ...r, module: module || undefined })));
+  await app.write("nested", JSON.stringify(state));
+  const at = (name) => modules.map((module) => (module ? `${module}.${name}` : name));
+  const pairs = at("x_a.u").flatMap((u) => at("x_a.t").flatMap((t) => (isInScope(u, t) ? `${u} ${t}` : [])));
+  for (const direction of ["dependencies", "dependents"]) {
+    const { edges } = await graph("nested", { direction });
+    expect(edges.map(({ from, to }) => `${from} ${to}`.replaceAll("nested/", "")).sort()).toEqual(pairs.sort());
+  }
+});
+
+it("groups instances whose edges are too many, and keeps apart the one that is asked about", async () => {
+  const instances = (name, attributes) => Array.from({ length: 500 }, (_, n) => [`${name}[${n}]`, attributes]);
+  const resources = [...instances("x_a.a", {}), ...instances("x_b.b", { $instance: needs("x_a.a") })];
+  await app.write("wide", stateOf(Object.fromEntries(resources)));
+  await expect(graph("wide", {})).rejects.toThrow("group its instances");
+  const counts = async (query) =>
+    (await graph("wide", { ...query, group: true })).nodes.map(({ address, count }) => `${address} ${count}`);
+  expect(await counts({})).toEqual(["x_a.a[*] 500", "x_b.b[*] 500"]);
+  expect(await counts({ address: "x_a.a[7]" })).toEqual(["x_a.a[7] 1", "x_b.b[*] 500"]);
 });

@@ -1,11 +1,13 @@
+import { allInstances } from "../../../model/dependencies.ts";
 import { Problem } from "../../../model/problem.ts";
-import type { Mode } from "../../../model/resource.ts";
+import type { ResourceName } from "../../../model/resource.ts";
 import type { Core } from "../../core.ts";
 import { matchesAddress } from "../../history/queries/names.ts";
 import { type PointView, resolvePoint, viewPoint } from "../../history/queries/point.ts";
-import type { NotSearched } from "../fleet.ts";
+import type { NotSearched } from "../not-searched.ts";
 import { type Direction, type Edge, FleetGraph } from "./fleet-graph.ts";
-import { type Node, nodeId, StackGraph } from "./stack-graph.ts";
+import { type Node, nodeId } from "./node.ts";
+import { StackGraph } from "./stack-graph.ts";
 
 const MAX_EDGES = 200_000;
 
@@ -15,33 +17,31 @@ export interface GraphRequest {
   address?: string | undefined;
   direction: Direction | "both";
   depth?: number | undefined;
+  /** Makes one node of the instances of each resource in the stack. */
+  group?: boolean | undefined;
   /** The stacks that ids are followed into. */
   across: string[];
 }
 
 export interface GraphView {
   at: PointView;
-  nodes: {
-    id: string;
-    stack: string;
-    address: string;
-    deposed?: string | undefined;
-    type: string;
-    mode: Mode;
-    distance: number;
-  }[];
+  nodes: (Omit<ResourceName, "provider"> & { id: string; stack: string; distance: number; count: number })[];
   edges: { from: string; to: string; path?: string | undefined; implied?: boolean | undefined }[];
   notSearched: NotSearched[];
 }
 
 /** What can be reached from some resources. Their dependents, at any depth, are their blast radius. */
 export async function queryGraph(core: Core, stack: string, request: GraphRequest): Promise<GraphView> {
-  const { point, snapshot, redactor } = await core.history.read(stack, (view) => {
+  const { point, ...source } = await core.history.read(stack, (view) => {
     const point = resolvePoint(view.timeline, view.stream, request.at, core.now());
-    return { point, snapshot: point.state && view.snapshot(point.state), redactor: view.redactor };
+    return { point, stack, snapshot: point.state && view.snapshot(point.state), redactor: view.redactor };
   });
-  const home = await StackGraph.load(stack, snapshot, redactor);
-  const start = home.nodes.filter(({ name }) => matchesAddress(name.address, request.address));
+  const isStart = (address: string): boolean => matchesAddress(address, request.address);
+  // An instance that is asked about stays apart from the others.
+  const groupOf = (address: string): string =>
+    isStart(address) === isStart(allInstances(address)) ? allInstances(address) : address;
+  const home = await StackGraph.load(source, request.group ? groupOf : undefined);
+  const start = home.nodes.filter(({ name }) => isStart(name.address));
   if (start.length === 0 && request.address !== undefined) {
     throw new Problem("not-found", `${request.address} is not in ${stack} at deployment ${point.deployment}`);
   }
@@ -59,7 +59,7 @@ export async function queryGraph(core: Core, stack: string, request: GraphReques
   }
   const nodes = Array.from(reach.distances, ([node, distance]) => {
     const { address, deposed, type, mode } = node.name;
-    return { id: nodeId(node), stack: node.stack, address, deposed, type, mode, distance };
+    return { id: nodeId(node), stack: node.stack, address, deposed, type, mode, distance, count: node.count };
   });
   const edges = Array.from(reach.edges.values(), (edge) => ({ ...edge, from: nodeId(edge.from), to: nodeId(edge.to) }));
   return { at: viewPoint(point), nodes, edges, notSearched };
@@ -90,7 +90,10 @@ async function walk(
         distances.set(node, Math.min(distance, distances.get(node) ?? distance));
       }
       if (edges.size > MAX_EDGES)
-        throw new Problem("too-large", `the graph has more than ${MAX_EDGES} edges; name an address or a depth`);
+        throw new Problem(
+          "too-large",
+          `the graph has more than ${MAX_EDGES} edges; group its instances, or name an address or a depth`,
+        );
     }
     frontier = reached;
   }

@@ -126,7 +126,7 @@ describe("on a small fleet", async () => {
   it.each([
     [{ where: "ip" }, "PATH=VALUE"],
     [{ where: "ip!=1" }, "equality"],
-    [{ at: "now", ever: true }, "either"],
+    [{ at: "now", ever: true }, "not both"],
     [{ at: "3" }, "name one stack"],
     [{ at: "03/04/2026" }, "ambiguous"],
     [{ stack: "c" }, "no stack named c"],
@@ -166,6 +166,16 @@ it("stops finding a value once it is recognised as a secret", async () => {
   expect((await changes(`map.${secret}`)).changes).toEqual([]);
   app.core.db.$client.pragma("wal_checkpoint(TRUNCATE)");
   expect(app.core.db.$client.serialize().includes(secret)).toBe(false);
+});
+
+it("reports a stack as not searched for a time before its record", async () => {
+  const app = await appWith({ s: [{ "x_a.a": { v: 1 } }] });
+  const gap = [{ stack: "s", reason: "no state is recorded by then" }];
+  expect((await app.find({ at: "2026-03-01" })).notSearched).toEqual(gap);
+  expect((await app.find({ until: "2026-02-28" })).notSearched).toEqual(gap);
+  expect((await app.client.call("GET /changes", { query: { until: "2026-02-28" } })).notSearched).toEqual(gap);
+  for (const query of [{}, { ever: true }, { at: "2026-03-01 12:00" }, { until: "2026-03-01" }])
+    expect((await app.find(query)).notSearched).toEqual([]);
 });
 
 it("reports encrypted states as not searched", async () => {

@@ -1,5 +1,5 @@
 import { Problem } from "../../../model/problem.ts";
-import type { Mode } from "../../../model/resource.ts";
+import type { ResourceName } from "../../../model/resource.ts";
 import { formatTime, type Period, type PeriodText, parsePeriod, parseTime } from "../../../model/time.ts";
 import type { Core } from "../../core.ts";
 import { resolvePoint } from "../../history/queries/point.ts";
@@ -7,8 +7,8 @@ import { mapInSlices, readInSlices, type Sliced } from "../../history/queries/sl
 import type { StackView } from "../../history/stack-view.ts";
 import type { StateRow } from "../../history/timeline.ts";
 import { Pacer } from "../../pacer.ts";
-import { type NotSearched, notSearched } from "../fleet.ts";
 import type { Listing } from "../listing.ts";
+import { encrypted, type NotSearched, unrecordedAt } from "../not-searched.ts";
 import { searchFollower } from "./follower.ts";
 import { type Criteria, matchResources } from "./matches.ts";
 import { SearchIndex } from "./search-index.ts";
@@ -16,12 +16,8 @@ import { shortlist } from "./shortlist.ts";
 import { intersect, type Span } from "./spans.ts";
 
 /** A resource, and one unbroken stretch of history in which it matched. */
-export interface Found {
+export interface Found extends Omit<ResourceName, "provider"> {
   stack: string;
-  address: string;
-  deposed?: string | undefined;
-  type: string;
-  mode: Mode;
   /** The first and last deployment, both included. */
   from: number;
   to: number;
@@ -49,7 +45,8 @@ export function parseWhen(
   const { at, ever, since, until } = text;
   const isPeriod = Boolean(ever) || (since ?? until) !== undefined;
   if (at === undefined) return isPeriod ? { period: parsePeriod(text, now) } : {};
-  if (isPeriod) throw new Problem("invalid", "give either `at`, or `ever`, `since` and `until`");
+  if (isPeriod)
+    throw new Problem("invalid", "ask about one moment (`at`) or a period (`ever`, `since`, `until`), not both");
   if (!/^v?\d+$/i.test(at.trim())) return { instant: parseTime(at, now) };
   if (stacks.length === 1) return { point: at };
   throw new Problem("invalid", "each stack numbers its own deployments, so give a time or name one stack");
@@ -61,13 +58,13 @@ export async function find(
   request: FindRequest,
 ): Promise<{ notSearched: NotSearched[]; found: Listing<Found> }> {
   const { candidates, opaque } = await shortlist(core, stacks, request.conditions);
-  const gaps: NotSearched[] = [];
+  const gaps = unrecordedAt(core.history, stacks, request.instant ?? request.period?.until);
   // A deployment that does not exist is an error even if nothing could have matched in it.
   for (const stack of request.point ? stacks : opaque) {
     const count = await core.history.read(stack, (view) => countOpaque(view, windowOf(view, request)), [
       searchFollower,
     ]);
-    if (count > 0) gaps.push(notSearched(stack, count));
+    if (count > 0) gaps.push(encrypted(stack, count));
   }
   async function* found(): Listing<Found> {
     const pacer = new Pacer();

@@ -26,6 +26,7 @@ export const addAuditCommands: AddCommands = (program, cli) => {
     .addOption(new Option("--dependencies", "only what it depends on").conflicts("dependents"))
     .option("--dependents", "only what depends on it: its blast radius")
     .option("--depth <steps>", "follow at most this many edges")
+    .option("--group", "show the instances of each resource as one")
     .option("--across", "follow ids into other stacks; the default with an address")
     .option("--no-across", "stay in this stack")
     .addOption(new Option("--format <format>", "print a drawing").choices(["dot", "mermaid"] as const))
@@ -80,7 +81,9 @@ const addSearchCommands: AddCommands = (program, cli) => {
     .option("--path <path>", "only changes at or under this attribute, like tags or 'ingress[*].cidr_blocks'")
     .addOption(formatOption())
     .action(({ action, ...query }) =>
-      printListing(cli, "GET /changes", "changes", { query: { ...query, action: action as never } }, showChanges),
+      printListing(cli, "GET /changes", "changes", { query: { ...query, action: action as never } }, (result) =>
+        showChanges(result, query.path),
+      ),
     );
 
   program

@@ -24,11 +24,9 @@ const externalPackages = {
 };
 
 rmSync("dist", { recursive: true, force: true });
-const program = build({
-  entryPoints,
+const forNode = {
   outdir: "dist",
   bundle: true,
-  splitting: true,
   format: "esm",
   platform: "node",
   target: "node20.20",
@@ -41,7 +39,11 @@ const program = build({
   chunkNames: "chunk-[hash]",
   plugins: [externalPackages],
   logLevel: "warning",
-});
+};
+// A worker needs nearly all of its code, and each further file costs it about a millisecond.
+const isWorker = (entry) => entry.out.endsWith(".worker");
+const workers = build({ ...forNode, entryPoints: entryPoints.filter(isWorker) });
+const program = build({ ...forNode, entryPoints: entryPoints.filter((entry) => !isWorker(entry)), splitting: true });
 const web = build({
   entryPoints: ["main.tsx", "style.css", "index.html", "logo.svg"].map((name) => join("services/web/app", name)),
   outdir: "dist/web",
@@ -53,4 +55,5 @@ const web = build({
   chunkNames: "chunk-[hash]",
   logLevel: "warning",
 });
-await Promise.all([program, web]);
+await Promise.all([program, workers, web]);
+await import("../dist/write-bundles.js");

@@ -38,6 +38,12 @@ export class Invocation {
     return this.#client;
   }
 
+  /** The same, for a command that runs policies. In this process their threads start first, since they take longest. */
+  async policyClient(purpose: "replay" | "gate"): Promise<Client> {
+    if (this.options.server === undefined) (await import("../policies/pool.ts")).startThreadsEarly(purpose);
+    return this.client();
+  }
+
   /** The data folder itself, for the few commands that cannot go through the API. */
   core({ joining = false } = {}): Promise<Core> {
     const { data, config } = this.options;

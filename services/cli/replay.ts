@@ -28,7 +28,7 @@ const WATCH_MS = 200;
 export async function replayCommand(cli: Invocation, args: string[], options: ReplayOptions): Promise<void> {
   if (cli.options.json && options.format) throw new Problem("invalid", "give --json or --format, not both");
   if (options.watch) return watch(cli, args, options);
-  const [client, sides] = await Promise.all([connect(cli), chooseSides(args, options)]);
+  const [client, sides] = await Promise.all([cli.policyClient("replay"), chooseSides(args, options)]);
   const report = await send(cli, client, sides, options);
   await printResults(cli, report, options.format, showReport);
   // An empty range is more often the wrong data folder than good news.
@@ -53,12 +53,6 @@ export function exitStatusOf(items: AnyFinding[]): number {
   )
     ? 1
     : 0;
-}
-
-/** In this process, the threads start first, since they take longest. */
-async function connect(cli: Invocation): Promise<Client> {
-  if (cli.options.server === undefined) (await import("../policies/pool.ts")).startReplayThreads();
-  return cli.client();
 }
 
 /** Settings apply to the new side alone, so that a policy can be compared with itself under other settings. */
@@ -100,7 +94,7 @@ async function withProgress(cli: Invocation, client: Client, body: Input<"POST /
 
 /** Replays whenever a file changes, until it is interrupted. A mistake in a policy is shown, and ends nothing. */
 async function watch(cli: Invocation, args: string[], options: ReplayOptions): Promise<void> {
-  const client = await connect(cli);
+  const client = await cli.policyClient("replay");
   let files = [...args, ...(options.against ?? [])];
   if (stampOf(files) === "") throw new Problem("invalid", "--watch needs a policy's file or folder");
   let stopped = false;

@@ -1,5 +1,6 @@
 import { Problem } from "../../model/problem.ts";
 import type { Bundle } from "../../replay/bundle.ts";
+import { ownBundle } from "../../replay/own-bundles.ts";
 import { loadEngine, Sandbox } from "../../replay/sandbox.ts";
 import { History } from "../history/history.ts";
 import { openDatabase } from "../log/database.ts";
@@ -9,6 +10,7 @@ import { replayStacks } from "./worker/replay-stacks.ts";
 import { Heartbeat, type Workplace } from "./worker/session.ts";
 
 const engine = loadEngine();
+const runtime = ownBundle("runtime").code;
 let history: History | undefined;
 
 /** It appends nothing, so it does without the projections, and starts faster for not loading every area. */
@@ -23,7 +25,7 @@ async function describe(bundle: Bundle, { runtime, heartbeat, wary }: Workplace)
 const TASKS = { describe, replayStacks, judgeProposal, judgeLatest };
 export type Tasks = typeof TASKS;
 
-export default async function work({ task, input, data, runtime, port, wary }: Envelope): Promise<Returned> {
+export default async function work({ task, input, data, port, wary }: Envelope): Promise<Returned> {
   try {
     history ??= open(data);
     await engine;

@@ -3,7 +3,6 @@ import { availableParallelism } from "node:os";
 import { MessageChannel, type MessagePort } from "node:worker_threads";
 import { Piscina } from "piscina";
 import { Problem, type ProblemKind } from "../../model/problem.ts";
-import { bundleOwn } from "../../replay/bundle.ts";
 import type { Core } from "../core.ts";
 import { packagePath } from "../package-root.ts";
 import type { Tasks } from "./policies.worker.ts";
@@ -19,8 +18,6 @@ export interface Envelope {
   input: unknown;
   /** A thread serves one data folder, but can start before that is open. */
   data: { folder: string; masterKey: Uint8Array };
-  /** The bundle of the sandbox's runtime. */
-  runtime: string;
   /** Takes the number of deployments that are done since the last message, as a sign of life. */
   port: MessagePort;
   /** The task was stuck once, so its sandbox pays for being able to stop a policy anywhere. */
@@ -35,21 +32,9 @@ export interface RunOptions {
   wary?: boolean;
 }
 
-let runtime: Promise<string> | undefined;
-
-/** A failure is not kept, so the next task tries again. */
-function loadRuntime(): Promise<string> {
-  if (!runtime) {
-    runtime = bundleOwn("replay/guest/main.ts").then(({ code }) => code);
-    runtime.catch(() => (runtime = undefined));
-  }
-  return runtime;
-}
-
 type Threads = Piscina<Envelope, Returned>;
 
 function startThreads(minThreads: number): Threads {
-  void loadRuntime();
   const filename = packagePath("dist/policies.worker.js");
   // Most of what a replay allocates dies young, and a thread's default nursery is tiny.
   const resourceLimits = { maxYoungGenerationSizeMb: 48 };
@@ -79,7 +64,7 @@ export class Pool {
     const any = AbortSignal.any([stuck.signal, ...(signal ? [signal] : [])]);
     try {
       const data = { folder: this.core.folder, masterKey: this.core.history.store.masterKey };
-      const envelope = { task, input, data, runtime: await loadRuntime(), port, wary };
+      const envelope = { task, input, data, port, wary };
       const returned = await this.threads.run(envelope, { transferList: [port] as never, signal: any });
       if ("problem" in returned) throw new Problem(...returned.problem);
       return returned.value as never;
@@ -95,19 +80,24 @@ export class Pool {
   }
 }
 
-const REPLAY_THREADS = Math.min(2, LANES);
-const startedEarly: Threads[] = [];
+const MIN_THREADS = { replay: Math.min(2, LANES), gate: 1 };
+type Purpose = keyof typeof MIN_THREADS;
+const startedEarly: Record<Purpose, Threads[]> = { replay: [], gate: [] };
 
-/** For a command that is about to replay: the threads load their code while the data folder is opened. */
-export function startReplayThreads(): void {
-  startedEarly.push(startThreads(REPLAY_THREADS));
+/** For a command that is about to need them: the threads load their code while the data folder is opened. */
+export function startThreadsEarly(purpose: Purpose): void {
+  startedEarly[purpose].push(startThreads(MIN_THREADS[purpose]));
+}
+
+function poolFor(core: Core, purpose: Purpose): Pool {
+  return new Pool(core, startedEarly[purpose].pop() ?? startThreads(MIN_THREADS[purpose]));
 }
 
 export function replayPool(core: Core): Pool {
-  return new Pool(core, startedEarly.pop() ?? startThreads(REPLAY_THREADS));
+  return poolFor(core, "replay");
 }
 
 /** Apart from replays, so that a long one never keeps a deployment waiting. */
 export function gatePool(core: Core): Pool {
-  return new Pool(core, startThreads(1));
+  return poolFor(core, "gate");
 }

@@ -2,10 +2,11 @@
 import { hash } from "node:crypto";
 import { LRUCache } from "lru-cache";
 import { Problem } from "../../model/problem.ts";
-import { type Bundle, bundleOwn } from "../../replay/bundle.ts";
+import type { Bundle } from "../../replay/bundle.ts";
 import { type Description, readDescriptions } from "../../replay/description.ts";
 import { matchesGlob } from "../../replay/glob.ts";
 import { describePolicies } from "../../replay/guest/runtime.ts";
+import { ownBundle } from "../../replay/own-bundles.ts";
 import { type AnalyzerSource, configuredAnalyzers } from "../analyzers/sources.ts";
 import type { Core } from "../core.ts";
 import { SYSTEM } from "../log/commit.ts";
@@ -26,13 +27,12 @@ let catalogue: Promise<Chosen[]> | undefined;
 
 /** They have a bundle too, so that one which is published or recorded stays the same through an upgrade. */
 export function builtIns(): Promise<Chosen[]> {
-  catalogue ??= Promise.all([bundleOwn("replay/builtin/index.ts"), import("../../replay/builtin/index.ts")]).then(
-    ([{ code, map }, { default: policies }]) => {
-      const [bundle, hash] = [{ code, map }, hashOf({ code, map })];
-      const described = readDescriptions(describePolicies(policies));
-      return described.map((each) => ({ policy: { ...each, hash, builtIn: true }, bundle, trusted: true }));
-    },
-  );
+  catalogue ??= import("../../replay/builtin/index.ts").then(({ default: policies }) => {
+    const bundle = ownBundle("built-in");
+    const hash = hashOf(bundle);
+    const described = readDescriptions(describePolicies(policies));
+    return described.map((each) => ({ policy: { ...each, hash, builtIn: true }, bundle, trusted: true }));
+  });
   return catalogue;
 }
 

@@ -2,7 +2,8 @@
 // source map comments), so the text is only transformed, which has no file system, and gets its imports as it runs.
 import { type TransformFailure, transform } from "esbuild";
 import { Problem } from "../../model/problem.ts";
-import { type Bundle, bundleOwn, EXPORTS } from "../../replay/bundle.ts";
+import { type Bundle, EXPORTS } from "../../replay/bundle.ts";
+import { ownBundle } from "../../replay/own-bundles.ts";
 import type { Core } from "../core.ts";
 
 const FILE = "policy.ts";
@@ -12,7 +13,7 @@ const REQUIRE = `var require = ((api) => (name) => {
   throw new Error("a policy that is written here can import only statetape/policy");
 })(${EXPORTS});`;
 
-const policyApi = (): Promise<Bundle> => bundleOwn("replay/policy.entry.ts");
+const policyApi = (): Bundle => ownBundle("policy-api");
 
 export async function bundleText(core: Core, source: string): Promise<{ bundle: Bundle; file: string }> {
   const { code, map } = await transform(source, {
@@ -21,7 +22,7 @@ export async function bundleText(core: Core, source: string): Promise<{ bundle: 
     format: "iife",
     globalName: EXPORTS,
     target: "es2023",
-    banner: (await core.use(policyApi)).code + REQUIRE,
+    banner: core.use(policyApi).code + REQUIRE,
     sourcemap: "external",
     sourcesContent: false,
   }).catch(({ errors: [first] }: TransformFailure) => {

@@ -22,12 +22,13 @@ export const addGateCommands: AddCommands = (program, cli) => {
       ] as const),
     )
     .action(async (file, policies, { format, ...options }) => {
-      const [{ checkPlan, readPlanFile }, { gateText }] = await Promise.all([
+      const [client, { checkPlan, readPlanFile }, { gateText }] = await Promise.all([
+        cli.policyClient("gate"),
         import("../../gate/send.ts"),
         import("../../gate/text.ts"),
       ]);
       const plan = await readPlanFile(file);
-      const result = await checkPlan(await cli.client(), { ...options, plan, policies });
+      const result = await checkPlan(client, { ...options, plan, policies });
       if (format === undefined || cli.options.json) cli.print(result, gateText);
       else cli.write((await import("../../gate/formats.ts")).formatGate(format, result));
       if (result.status === "blocked") process.exitCode = EXIT_FINDINGS;

@@ -161,9 +161,34 @@ describe("a program's faults", () => {
   });
 
   it.each([
+    "export default () => new Promise(() => {});",
+    "export default () => { for (;;); };",
+    "await new Promise(() => {}); export default () => {};",
+  ])("end at its deadline: %s", async (source) => {
+    const cwd = folderWith({ "a.ts": source, "config.yaml": { providerLimits: { programSeconds: 3 } } });
+    const { status, stderr } = await statetape(["--config", "config.yaml", "up", "s", "a.ts", "--yes"], { cwd });
+    expect([status, stderr]).toEqual([1, expect.stringContaining("did not return within 3 s")]);
+  });
+
+  it("do not make it deaf to Ctrl-C", async () => {
+    const cwd = folderWith({ "a.ts": "export default async () => { await 0; console.log('looping'); for (;;); };" });
+    const child = spawn(process.execPath, [CLI, "up", "s", "a.ts"], { cwd, env: toolEnv });
+    onCleanUp(() => child.kill("SIGKILL"));
+    await once(child.stderr, "data");
+    child.kill("SIGINT");
+    expect(await once(child, "exit")).toEqual([null, "SIGINT"]);
+  });
+
+  it.each([
     ["a.ts", "export default () => {\n  console.log('noise');\n  throw new Error('boom');\n};", /a\.ts, line 3: boom/],
     ["a.ts", "\nconst = 1;", /a\.ts, line 2: Expected identifier/],
     ["a.ts", "export const a = 1;", /must have `export default program/],
+    [
+      "a.json",
+      '{"resources": {\n"x_y.a": {"n": 1},\n"x_y.a": {"n": 2}}}',
+      /a\.json, line 3: the key "x_y.a" is given twice/,
+    ],
+    ["a.yaml", "resources:\n  x_y.a: { n: 1 }\n  x_y.a: { n: 2 }", /a\.yaml, line 3: Map keys must be unique/],
     ["a.json", "{}", /a\.json: resources/],
     ["a.yaml", "resources:\n  aws_x.a: { account: 012345678901 }", /line 2: this number would lose digits/],
     ["a.yaml", "resources: { aws_x.a: {} }", /aws_x\.a: there is no "aws" under providers/],

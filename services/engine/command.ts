@@ -1,19 +1,17 @@
 import { writeFile } from "node:fs/promises";
 import { dirname, resolve } from "node:path";
-import { Problem } from "../../model/problem.ts";
 import { checkStackName } from "../access/stack-name.ts";
 import { allAreas } from "../areas.ts";
 import { EXIT_FINDINGS, type Invocation } from "../cli/invocation.ts";
 import { Config } from "../config.ts";
 import { findBinary } from "../providers/binaries.ts";
 import { type Host, hostOf, startPlugin } from "../providers/host.ts";
-import { askApproval } from "../record/run/approval.ts";
 import { gatherClaims } from "../record/run/claims.ts";
 import type { Operation } from "./change.ts";
 import { loadProgram } from "./program/load.ts";
-import type { Proposal } from "./proposal.ts";
-import { type RunObserver, type RunResult, runEngine } from "./run.ts";
-import { showProgress, showProposal, showResult } from "./text.ts";
+import { type RunResult, runEngine } from "./run.ts";
+import { Terminal } from "./terminal.ts";
+import { showResult } from "./text.ts";
 
 export interface EngineOptions {
   yes?: boolean;
@@ -45,9 +43,9 @@ export async function runCommand(
   const stack = checkStackName(target.stack);
   // Whatever a program prints must stay out of the result.
   globalThis.console = new console.Console(process.stderr);
-  const [host, program] = await Promise.all([localHost(cli, options), loadProgram(target.file)]);
-  const { signal, release } = catchInterrupts(cli);
-  const terminal = new Terminal(cli, operation, signal);
+  const host = await localHost(cli, options);
+  const program = await loadProgram(target.file, host.limits);
+  const terminal = new Terminal(cli, operation);
   const claims = gatherClaims(dirname(resolve(target.file))).then((found) => ({ ...found, tool: "statetape" }));
   try {
     const { yes: automatic = false, ...rest } = options;
@@ -60,7 +58,7 @@ export async function runCommand(
       client: cli.client(),
       claims,
       automatic,
-      signal,
+      signal: terminal.interruption.signal,
       observer: terminal,
     });
     const { hasWork: _, ...shown } = { ...result, outputs: await outputsAfter(cli, stack, operation, result) };
@@ -69,7 +67,7 @@ export async function runCommand(
     process.exitCode = EXIT_STATUS[result.status];
   } finally {
     cli.progress();
-    release();
+    terminal.release();
     // A timer or connection that the program left open would keep this process alive.
     process.stdout.write("", () => setTimeout(() => process.exit(), LINGER_MS).unref());
   }
@@ -112,48 +110,4 @@ async function outputsAfter(
   if (operation !== "up" || status !== "succeeded") return undefined;
   return (await (await cli.client()).call("GET /stacks/{stack}/state", { params: { stack }, query: { limit: 1 } }))
     .outputs;
-}
-
-/** The first signal lets the steps under way finish. A second one ends the process. */
-function catchInterrupts(cli: Invocation): { signal: AbortSignal; release(): void } {
-  const interruption = new AbortController();
-  const release = (): void => void process.off("SIGINT", interrupt).off("SIGTERM", interrupt);
-  const interrupt = (): void => {
-    release();
-    cli.note("Stopping after the steps under way. Interrupt again to stop at once, leaving them in doubt.");
-    interruption.abort(new Problem("unavailable", "interrupted; nothing was changed"));
-  };
-  process.on("SIGINT", interrupt).on("SIGTERM", interrupt);
-  return { signal: interruption.signal, release };
-}
-
-class Terminal implements RunObserver {
-  gate: Proposal["gate"];
-  #proposal = "";
-
-  constructor(
-    private readonly cli: Invocation,
-    private readonly operation: Operation,
-    private readonly signal: AbortSignal,
-  ) {}
-
-  onProgress(done: number, total: number): void {
-    this.cli.progress(`Looked at ${done} of ${total}`);
-  }
-
-  onProposal(proposal: Proposal): void {
-    this.gate = proposal.gate;
-    this.#proposal = `${showProposal(proposal, this.operation).join("\n")}\n`;
-    this.cli.progress();
-    if (!this.cli.options.json) this.cli.write(this.#proposal);
-  }
-
-  onStep(step: Parameters<RunObserver["onStep"]>[0]): void {
-    this.cli.note(showProgress(step));
-  }
-
-  confirm(): Promise<boolean> {
-    if (this.cli.options.json) process.stderr.write(this.#proposal);
-    return askApproval(this.operation === "refresh" ? "Write this to the state?" : "Take these steps?", this.signal);
-  }
 }

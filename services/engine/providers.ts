@@ -1,9 +1,9 @@
 import { Problem } from "../../model/problem.ts";
 import type { Attributes } from "../../model/value.ts";
-import { findBinary, fullSource, nameOf, spellingsOf } from "../providers/binaries.ts";
+import { fullSource, nameOf, spellingsOf } from "../providers/binaries.ts";
 import { checkCustomProvider } from "../providers/custom.ts";
-import { type CustomProvider, customSource } from "../providers/custom-definition.ts";
-import { type Host, launcherFor, type ProviderSpec, startPlugin } from "../providers/host.ts";
+import { type CustomProvider, customSource, isCustom } from "../providers/custom-definition.ts";
+import { type Host, launcherFor, type ProviderSpec } from "../providers/host.ts";
 import type { Provider } from "../providers/provider.ts";
 import type { Marked } from "./program/evaluate.ts";
 import type { ProviderOptions } from "./program/program.ts";
@@ -17,7 +17,7 @@ export class Providers {
 
   /** An `eager` one starts each provider as soon as it is added. */
   constructor(
-    private readonly host: Host,
+    readonly host: Host,
     private readonly mode: "eager" | "lazy",
   ) {}
 
@@ -63,30 +63,21 @@ export class Providers {
   }
 
   async #start(name: string): Promise<Provider> {
-    const spec = this.#specs.get(name);
     try {
-      return await (spec ? launcherFor(this.host, spec).start() : this.#startUndeclared(name));
+      return await launcherFor(this.host, this.#specs.get(name) ?? undeclared(name)).start();
     } catch (error) {
       throw error instanceof Problem
         ? new ProviderFailure(error.kind, `the provider ${showProvider(name)}: ${error.message}`)
         : error;
     }
   }
+}
 
-  /** Guessing settings could reach the wrong account, so only a provider that has none can be left out. */
-  async #startUndeclared(name: string): Promise<Provider> {
-    const isPlugin = !name.includes("#") && name !== customSource({ name: nameOf(name) });
-    const plugin = isPlugin ? await startPlugin(this.host, findBinary(this.host.pluginDirs, name)) : undefined;
-    try {
-      if (plugin?.schemas.settings.fields.size !== 0)
-        throw new Problem("invalid", "the stack still has resources of it, so the program must declare it");
-      await plugin.configure({});
-      return plugin;
-    } catch (error) {
-      await plugin?.close();
-      throw error;
-    }
-  }
+/** Only a plugin that has no settings can be left out of a program. */
+function undeclared(name: string): ProviderSpec {
+  const refusal = "the stack still has resources of it, so the program must declare it";
+  if (isCustom(name)) throw new Problem("invalid", refusal);
+  return { source: name.split("#")[0]!, settings: {}, refusal };
 }
 
 /** It is no one resource's fault. */

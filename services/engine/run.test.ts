@@ -127,7 +127,7 @@ describe("the engine", () => {
 
   it("records a run that is not approved, and changes nothing", async () => {
     const engine = await openEngine();
-    const observer = { onProgress() {}, onProposal() {}, confirm: async () => false };
+    const observer = { onDeclared() {}, onProgress() {}, onProposal() {}, confirm: async () => false };
     expect((await engine.up(family(), { automatic: false, observer })).status).toBe("declined");
     expect([engine.cloud.calls, (await engine.deployments())[0].outcome]).toEqual([[], "blocked"]);
   });
@@ -313,6 +313,19 @@ describe("options", () => {
 });
 
 describe("programs", () => {
+  it("gives up on a transform that never returns, once, and releases the lock", async () => {
+    const engine = await openEngine();
+    const loop = vi.fn(() => {
+      for (;;);
+    });
+    const program = (thing) => {
+      const { name } = thing("a");
+      for (const other of "bcd") thing(other, { zone: name.apply(loop) });
+    };
+    await expect(engine.up(program)).rejects.toThrow("thing.b: a function in .apply(…) did not return");
+    expect([loop.mock.calls.length, (await engine.up((thing) => thing("a"))).status]).toEqual([1, "succeeded"]);
+  }, 60_000);
+
   it("treats null and undefined as not set, and copies inputs as they are declared", async () => {
     const engine = await openEngine();
     await engine.up((thing) => {

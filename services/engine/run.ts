@@ -2,6 +2,7 @@
 import type { Claims } from "../../model/events.ts";
 import { equal } from "../../model/value.ts";
 import type { Client } from "../api/client.ts";
+import { untilAborted } from "../providers/deadline.ts";
 import type { Host } from "../providers/host.ts";
 import type { EntryOf } from "../record/run/entry.ts";
 import { Applier, type StepProgress } from "./apply.ts";
@@ -34,6 +35,8 @@ export interface RunRequest extends Assurances {
 }
 
 export interface RunObserver {
+  /** The program has returned, and the lock is about to be taken. */
+  onDeclared(): void;
   onProgress(done: number, total: number): void;
   onProposal(proposal: Proposal): void;
   onStep(step: StepProgress): void;
@@ -49,14 +52,15 @@ export interface RunResult extends Proposal {
 type Outcome = Pick<RunResult, "status" | "errors" | "gate">;
 
 export async function runEngine(request: RunRequest): Promise<RunResult> {
-  const { operation, stack, program, host } = request;
+  const { operation, stack, program, host, signal, observer } = request;
   const providers = new Providers(host, "eager");
   try {
     const [graph, client, claims] = await Promise.all([
-      buildGraph(program, stack, providers),
+      untilAborted(buildGraph(program, stack, providers), signal),
       request.client,
       request.claims,
     ]);
+    observer?.onDeclared();
     const session = new Session(client, stack);
     const opened = await session.open(operation, claims);
     let result: RunResult;

@@ -21,7 +21,7 @@ export async function providersOfProgram(core: Core, stack: string): Promise<Pic
   ]);
   const providers = new Providers(hostOf(core.config, core.folder, core.env), "lazy");
   try {
-    await buildGraph(await loadProgram(file), stack, providers);
+    await buildGraph(await loadProgram(file, providers.host.limits), stack, providers);
     return providers;
   } finally {
     await providers.close();

@@ -16,6 +16,7 @@ export const hostSettings = {
       parallelCalls: z.number().int().positive().max(256).default(10),
       readSeconds: z.number().positive().max(86_400).default(60),
       applyMinutes: z.number().positive().max(10_080).default(180),
+      programSeconds: z.number().positive().max(86_400).default(300),
     })
     .prefault({}),
 };

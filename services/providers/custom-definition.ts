@@ -92,7 +92,13 @@ export function customProvider<const Settings extends CustomFields, const Types 
   return definition;
 }
 
+const CUSTOM = "statetape.local/custom/";
+
 /** How states name it. */
-export function customSource({ name }: Pick<CustomProvider, "name">): string {
-  return `statetape.local/custom/${name}`;
+export function customSource({ name }: CustomProvider): string {
+  return CUSTOM + name;
+}
+
+export function isCustom(source: string): boolean {
+  return source.startsWith(CUSTOM);
 }

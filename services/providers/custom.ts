@@ -6,6 +6,7 @@ import { validate } from "../validate.ts";
 import type { Limits } from "./area.ts";
 import { coerceBlock, coerceValue } from "./coerce.ts";
 import type { CustomContext, CustomField, CustomFields, CustomProvider, CustomResource } from "./custom-definition.ts";
+import { withDeadline } from "./deadline.ts";
 import {
   type Applied,
   type Instance,
@@ -151,16 +152,11 @@ export class Custom implements Provider {
   }
 
   async #call(seconds: number, call: (context: CustomContext) => unknown): Promise<unknown> {
-    const deadline = new AbortController();
     const late = new NoAnswer(`the provider did not answer within ${seconds} s`);
-    const timer = setTimeout(() => deadline.abort(late), seconds * 1000);
-    const aborted = new Promise((_, reject) => deadline.signal.addEventListener("abort", () => reject(late)));
     try {
-      return await Promise.race([aborted, call({ settings: plain(this.#settings), signal: deadline.signal })]);
+      return await withDeadline(seconds, late, (signal) => call({ settings: plain(this.#settings), signal }));
     } catch (error) {
-      throw deadline.signal.aborted ? late : describeThrown(error);
-    } finally {
-      clearTimeout(timer);
+      throw error === late ? late : describeThrown(error);
     }
   }
 }

@@ -23,9 +23,9 @@ describe("reading a stack with a custom provider", () => {
   const ITEM = { id: "item-1", size: 1, labels: ["b", "a"], pin: "4711" };
 
   /** `answers` are what successive reads give. The last is repeated. */
-  async function setUp(answers, { items = { "box_item.a": ITEM }, providerLimits } = {}) {
+  async function setUp(answers, { items = { "box_item.a": ITEM }, providerLimits, source = SOURCE } = {}) {
     const app = await openApp({
-      config: { customProviders: [join(folderWith({ "box.ts": SOURCE }), "box.ts")], providerLimits },
+      config: { customProviders: [join(folderWith({ "box.ts": source }), "box.ts")], providerLimits },
     });
     await app.write("s", stateOf(items).replaceAll("registry.terraform.io/hashicorp", "statetape.local/custom"));
     const calls = [];
@@ -68,6 +68,16 @@ describe("reading a stack with a custom provider", () => {
     expect((await check(app, "m", { "module.eu.box.x": {} })).of["module.eu.box_item.own"].status).toBe("gone");
   });
 
+  it("needs an entry only if the provider has settings", async () => {
+    const { app, calls } = await setUp([{}]);
+    expect([(await check(app, "s", {})).of["box_item.a"].reason, calls]).toEqual([
+      expect.stringContaining('add "box"'),
+      [],
+    ]);
+    const bare = await setUp([{}], { source: SOURCE.replace('settings: { token: { type: "string" } },', "") });
+    expect((await check(bare.app, "s", {})).of["box_item.a"].status).toBe("same");
+  });
+
   it("takes the last check's read as the confirmation of a lasting change", async () => {
     const { look, calls } = await setUp([{ size: 2 }]);
     await look();
@@ -107,10 +117,10 @@ describe("reading a stack with a custom provider", () => {
   });
 });
 
-describeWith(["provider:random", "provider:local"], "reading a stack with the small providers", () => {
+describeWith(["provider:random", "provider:local", "provider:tls"], "reading a stack with the small providers", () => {
   const pet = { id: "a-b", length: 2, separator: "-" };
 
-  it("lists what it cannot read as unchecked", async () => {
+  it("needs no entry for one that has no settings, and lists what it cannot read as unchecked", async () => {
     const app = await openApp({ config: { pluginDirs: [PLUGINS] } });
     const state = stateOf({
       "random_pet.fine": pet,
@@ -119,6 +129,7 @@ describeWith(["provider:random", "provider:local"], "reading a stack with the sm
         $instance: { provider: 'provider["registry.opentofu.org/hashicorp/random"].other' },
       },
       "random_pet.newer": { ...pet, $instance: { schema_version: 7 } },
+      "tls_private_key.a": { id: "1" },
       "random_nothing.a": {},
       "local_file.a": { id: "x", filename: join(folderWith(), "absent") },
       "absent_thing.a": {},
@@ -127,12 +138,13 @@ describeWith(["provider:random", "provider:local"], "reading a stack with the sm
       "data.local_file.a": {},
     });
     await app.write("s", state);
-    const { of } = await check(app, "s", { random: null, "hashicorp/local": {}, absent: {}, null: { regoin: "x" } });
+    const { of } = await check(app, "s", { "hashicorp/local": {}, absent: {}, null: { regoin: "x" } });
     expect(
       Object.fromEntries(Object.entries(of).map(([address, { status, reason }]) => [address, reason ?? status])),
     ).toEqual({
       "random_pet.fine": "same",
-      "random_pet.aliased": expect.stringContaining('add "random.other"'),
+      "random_pet.aliased": "same",
+      "tls_private_key.a": expect.stringContaining('add "tls"'),
       "random_pet.newer": expect.stringContaining("newer version"),
       "random_nothing.a": expect.stringContaining("no resource type random_nothing"),
       "local_file.a": expect.stringContaining("on this machine"),

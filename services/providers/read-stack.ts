@@ -11,6 +11,7 @@ import { describeFailure } from "../server-log.ts";
 import type { ProviderSettings } from "./area.ts";
 import { isInAnotherAccount } from "./aws-account.ts";
 import { withoutTypes } from "./coerce.ts";
+import { untilAborted } from "./deadline.ts";
 import { type Host, hostOf, launcherFor, type ProviderSpec } from "./host.ts";
 import { providerModulesIn } from "./module-providers.ts";
 import { Pool } from "./pool.ts";
@@ -197,13 +198,4 @@ function inModelShape(written: RawResource, schema: Schema, values: Attributes):
     schema.fields.get(name)?.type === "dynamic" ? withoutTypes("dynamic", value) : value,
   );
   return { ...written, attributes, sensitive: [...written.sensitive, ...sensitivePaths(schema, attributes)] };
-}
-
-function untilAborted(work: Promise<unknown>, signal: AbortSignal): Promise<unknown> {
-  return new Promise((resolve, reject) => {
-    const abort = (): void => reject(signal.reason);
-    if (signal.aborted) abort();
-    signal.addEventListener("abort", abort);
-    work.then(resolve, reject).finally(() => signal.removeEventListener("abort", abort));
-  });
 }

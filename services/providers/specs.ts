@@ -4,7 +4,7 @@ import type { Core } from "../core.ts";
 import { providersOfProgram } from "../engine/stack-program.ts";
 import { hostSettings, type ProviderSettings, versionSettings } from "./area.ts";
 import { nameOf, spellingsOf } from "./binaries.ts";
-import { type CustomProvider, customSource } from "./custom-definition.ts";
+import { type CustomProvider, isCustom } from "./custom-definition.ts";
 import type { ProviderSpec } from "./host.ts";
 
 /** Finds a provider by the name that a state gives it: `SOURCE` or `SOURCE#ALIAS`, and the module that configures it. */
@@ -17,23 +17,20 @@ export function specFinder(core: Core, stack: string, all: ProviderSettings): Sp
     const [source, alias] = provider.split("#") as [string, string?];
     const keyFor = (name: string): string => [module, name, alias].filter(Boolean).join(".");
     const settings = entryFor(all, source, keyFor);
-    if (settings === undefined) {
-      if (module) refuseUnset(keyFor(nameOf(source)));
+    if (settings === undefined && !module) {
       declared ??= providersOfProgram(core, stack);
-      return (await declared)?.spec(provider) ?? refuseUnset(keyFor(nameOf(source)));
+      const spec = (await declared)?.spec(provider);
+      if (spec) return spec;
     }
-    const version = entryFor(core.config.stack(stack, versionSettings).providerVersions ?? {}, source);
-    const isCustom = source === customSource({ name: nameOf(source) });
+    const key = keyFor(nameOf(source));
+    const refusal = `there are no settings for the provider ${key}; add "${key}" under drift.providers`;
     return {
-      source: isCustom ? await findCustom(core, nameOf(source)) : source,
-      version,
+      source: isCustom(source) ? await findCustom(core, nameOf(source)) : source,
+      version: entryFor(core.config.stack(stack, versionSettings).providerVersions ?? {}, source),
       settings: (settings ?? {}) as Attributes,
+      refusal: settings === undefined ? refusal : undefined,
     };
   };
-}
-
-function refuseUnset(key: string): never {
-  throw new Problem("invalid", `there are no settings for the provider ${key}; add "${key}" under drift.providers`);
 }
 
 /** The entry that names most of the source wins. */

@@ -10,7 +10,7 @@ const DESCRIPTIONS: Record<Operation, string> = {
 };
 
 const collect = (value: string, earlier: string[] = []): string[] => [...earlier, value];
-const pluginDir = () =>
+const pluginDir = (): Option<"--plugin-dir <dir>", undefined, undefined, string[]> =>
   new Option("--plugin-dir <dir>", "look for providers here as well as in pluginDirs").argParser(collect);
 
 export const addEngineCommands: AddCommands = (program, cli) => {

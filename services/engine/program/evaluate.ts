@@ -3,10 +3,15 @@ import { Problem } from "../../../model/problem.ts";
 import { type Attributes, BigNumber, isObject, member, UNKNOWN, Unknown, type Value } from "../../../model/value.ts";
 import { numberFrom } from "../../providers/codec.ts";
 import { holdsUnknown, suggest } from "../../providers/coerce.ts";
+import { interruptAfter } from "../../providers/deadline.ts";
 import { thrownBy } from "../../providers/load-module.ts";
 import { type Expression, expressionOf, outputOf } from "./output.ts";
 
 const MAX_DEPTH = 100;
+const TRANSFORM_SECONDS = 10;
+
+/** Where a transform did not return. It may be shared by thousands of resources, so no other is tried there. */
+const stuck = new WeakSet<Scope>();
 
 /** A value, and the parts of it that are secret. */
 export interface Marked<T extends Value = Value> {
@@ -63,10 +68,17 @@ function evaluateExpression(expression: Expression, scope: Scope): Marked {
   if (expression.kind === "member") return pick(input, [expression.key], "an output");
   const inherited = input.secrets.length > 0 ? [[]] : [];
   if (holdsUnknown(input.value)) return { value: UNKNOWN, secrets: inherited };
+  if (stuck.has(scope)) throw overrun();
+  const late = (): Problem => {
+    stuck.add(scope);
+    return overrun();
+  };
+  const transform = (): unknown => expression.transform(capture(input.value, new Set()) as never);
   let made: unknown;
   try {
-    made = expression.transform(capture(input.value, new Set()) as never);
+    made = expression.mayLoop ? interruptAfter(TRANSFORM_SECONDS, late, transform) : transform();
   } catch (error) {
+    if (stuck.has(scope)) throw error;
     // The message could quote the input, and a secret one may be too short or too changed to be recognised.
     throw thrownBy(
       "an output's transform",
@@ -76,6 +88,10 @@ function evaluateExpression(expression: Expression, scope: Scope): Marked {
   }
   const result = evaluate(capture(made, new Set()), scope);
   return inherited.length > 0 ? { value: result.value, secrets: inherited } : result;
+}
+
+function overrun(): Problem {
+  return new Problem("invalid", `a function in .apply(…) did not return within ${TRANSFORM_SECONDS} s`);
 }
 
 function pick({ value: root, secrets }: Marked, path: Path, subject: string): Marked {

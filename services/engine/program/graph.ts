@@ -11,6 +11,7 @@ import { validate } from "../../validate.ts";
 import type { Providers } from "../providers.ts";
 import { inDependencyOrder } from "../topology.ts";
 import { capture, evaluate, type Marked } from "./evaluate.ts";
+import { inTime } from "./in-time.ts";
 import { outputOf, secret } from "./output.ts";
 import type { Program, ProviderHandle, ProviderOptions, Stack } from "./program.ts";
 
@@ -35,7 +36,7 @@ const providerOptions = z.strictObject({
 });
 
 /** A resource or data source that a program wants. */
-export interface Declaration {
+export interface Declaration extends Options {
   address: string;
   mode: ResourceMode;
   type: string;
@@ -45,6 +46,9 @@ export interface Declaration {
   provider: string;
   inputs: unknown;
   dependencies: string[];
+}
+
+interface Options {
   protect: boolean;
   retain: boolean;
   createBeforeDestroy: boolean;
@@ -67,11 +71,13 @@ export interface Graph {
 export async function buildGraph(program: Program, stack: string, providers: Providers): Promise<Graph> {
   const builder = new Builder(providers);
   try {
-    await program({
-      name: stack,
-      provider: ((...args: Parameters<Builder["provider"]>) => builder.provider(...args)) as Stack["provider"],
-      output: (name, value) => builder.output(name, value),
-    });
+    await inTime(providers.host.limits, () =>
+      program({
+        name: stack,
+        provider: ((...args: Parameters<Builder["provider"]>) => builder.provider(...args)) as Stack["provider"],
+        output: (name, value) => builder.output(name, value),
+      }),
+    );
   } catch (error) {
     throw providers.scrubber.scrub(error instanceof Problem ? error : thrownBy("the program", error));
   }
@@ -199,7 +205,7 @@ function parseName(text: string): Pick<Declaration, "name" | "key"> {
   return { name, key: key === undefined ? undefined : JSON.parse(key) };
 }
 
-function readOptions({ mode, type }: Pick<Declaration, "mode" | "type">, given: unknown, uses: Set<string>) {
+function readOptions({ mode, type }: Pick<Declaration, "mode" | "type">, given: unknown, uses: Set<string>): Options {
   const options: z.output<typeof resourceOptions> = validate(
     mode === "data" ? dataOptions : resourceOptions,
     given,

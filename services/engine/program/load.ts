@@ -1,16 +1,19 @@
 import { readFile } from "node:fs/promises";
 import { dirname, extname, resolve } from "node:path";
+import { parse } from "lossless-json";
 import { parseJson } from "../../../model/json.ts";
 import { about, Problem } from "../../../model/problem.ts";
+import type { Limits } from "../../providers/area.ts";
 import { loadModule } from "../../providers/load-module.ts";
 import { parseYaml } from "../../yaml.ts";
 import { programOf } from "./document.ts";
+import { inTime } from "./in-time.ts";
 import type { Program } from "./program.ts";
 
 const GENERATORS: Record<string, string> = { ".jsonnet": "jsonnet FILE", ".cue": "cue export FILE" };
 
 /** A TypeScript or JavaScript module, or a document in JSON or YAML. */
-export async function loadProgram(file: string): Promise<Program> {
+export async function loadProgram(file: string, limits: Limits): Promise<Program> {
   const extension = extname(file).toLowerCase();
   const bytes = await readFile(file).catch(({ code }: NodeJS.ErrnoException) => {
     throw new Problem(
@@ -22,7 +25,7 @@ export async function loadProgram(file: string): Promise<Program> {
     throw new Problem("invalid", `${file} has to be turned into JSON first: ${GENERATORS[extension]} > stack.json`);
   if (!/^\.[cm]?[jt]s$/.test(extension))
     return programOf(await parseDocument(bytes, file), file, dirname(resolve(file)));
-  const program = await loadModule(resolve(file));
+  const program = await inTime(limits, () => loadModule(resolve(file)));
   if (typeof program !== "function") throw new Problem("invalid", `${file} must have \`export default program(…)\``);
   return program as Program;
 }
@@ -34,5 +37,14 @@ async function parseDocument(bytes: Buffer, file: string): Promise<unknown> {
   } catch {
     throw new Problem("invalid", `${file} is not text in UTF-8`);
   }
-  return extname(file).toLowerCase() === ".json" ? about(file, () => parseJson(text)) : parseYaml(text, file);
+  if (extname(file).toLowerCase() !== ".json") return parseYaml(text, file);
+  const document = about(file, () => parseJson(text));
+  // JSON keeps the last of two equal keys, so a resource would be lost, and then deleted.
+  parse(text, undefined, {
+    onDuplicateKey({ key, position }) {
+      const line = text.slice(0, position).split("\n").length;
+      throw new Problem("invalid", `${file}, line ${line}: the key ${JSON.stringify(key)} is given twice`);
+    },
+  });
+  return document;
 }

@@ -6,7 +6,7 @@ const EXPRESSION: unique symbol = Symbol.for("statetape.expression");
 /** How a value follows from others, once they are known. */
 export type Expression =
   | { kind: "reference"; address: string; path: Path }
-  | { kind: "transform"; input: unknown; transform(value: never): unknown }
+  | { kind: "transform"; input: unknown; transform(value: never): unknown; mayLoop?: true }
   | { kind: "member"; input: unknown; key: string | number }
   | { kind: "secret"; input: unknown };
 
@@ -86,7 +86,7 @@ export function outputOf(expression: Expression): Untyped {
       get(_, name) {
         if (name === EXPRESSION) return expression;
         if (name === "apply")
-          return (transform: () => unknown) => outputOf({ kind: "transform", input: output, transform });
+          return (transform: () => unknown) => outputOf({ kind: "transform", input: output, transform, mayLoop: true });
         if (name === Symbol.toPrimitive || name === Symbol.iterator || name === "toJSON") return misused;
         // Without `then`, an output can be returned from an async function.
         if (typeof name === "symbol" || name === "then") return undefined;

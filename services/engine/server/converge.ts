@@ -11,11 +11,12 @@ import { programFileOf } from "../stack-program.ts";
 export async function converge(core: Core, caller: Caller, stack: string): Promise<RunResult> {
   const stream = core.history.store.stream(stack);
   const last = stream && core.history.timeline(stream).lastDeployment();
+  const host = hostOf(core.config, core.folder, core.env);
   return runEngine({
     operation: "up",
     stack,
-    program: await loadProgram(programFileOf(core, stack)!),
-    host: hostOf(core.config, core.folder, core.env),
+    program: await loadProgram(programFileOf(core, stack)!, host.limits),
+    host,
     client: Promise.resolve(localClient(core, caller)),
     claims: Promise.resolve({ who: `statetape@${hostname()}`, tool: "statetape" }),
     automatic: true,

@@ -43,18 +43,23 @@ export interface PatchStep {
   value?: Value;
 }
 
-export interface StatePart {
+/** Where a document has hidden values. */
+export interface Hidden {
+  excerpts: Excerpt[];
+  /** At the gate: the whole document, with a stand-in for each value that is not known yet. */
+  filled?: Attributes | undefined;
+}
+
+/** Its excerpts are those that no entry has. */
+export interface StatePart extends Hidden {
   /** From the state of the frame before. The first replaces the whole. */
   patch: PatchStep[];
   members: string[];
-  /** Those that no entry has. */
-  excerpts: Excerpt[];
 }
 
-export interface PlanPart {
+export interface PlanPart extends Hidden {
   document: Attributes;
   addresses: string[];
-  excerpts: Excerpt[];
   /** Of a recorded plan: the attributes that were known only after the apply. */
   unknown: [type: string, attribute: string][];
 }

@@ -46,6 +46,8 @@ export interface Rule {
   lifted: string;
   /** The types of resource that it is limited to, where each of its bodies says so. */
   types: Set<string> | undefined;
+  /** One of its bodies may look at two resources together. */
+  joins: boolean;
   reach: Reach;
 }
 
@@ -127,6 +129,7 @@ function ruleOf(own: Definition, exception: Definition | undefined, all: Definit
     value: reference(path),
     lifted: exception ? `${reference(exception.path)}[_][_] == ${JSON.stringify(suffix!.slice(1))}` : "false",
     types: types.every((each) => each.length > 0) ? new Set(types.flat()) : undefined,
+    joins: scansOf(exception ? [own, exception] : [own], all, new Map()) > 1,
     reach: reachOf(exception ? [own, exception] : [own], all),
   };
 }
@@ -146,6 +149,28 @@ function stepsOf(term: Term): Term[] {
   return term.type === "ref" ? (term.value as Term[]) : [];
 }
 
+/** Those that a reference into `data` may lead to. */
+function definitionsAt(steps: Term[], all: Definition[]): Definition[] {
+  const mayLead = (name: string, step: Term | undefined): boolean => step?.type !== "string" || step.value === name;
+  return all.filter(({ path }) => path.every((name, index) => mayLead(name, steps[index])));
+}
+
+/** How often one body can go through the input, with the rules that it uses. */
+function scansOf(definitions: Definition[], all: Definition[], known: Map<Definition, number>): number {
+  const count = (node: unknown): number => {
+    if (typeof node !== "object" || node === null) return 0;
+    const term = node as Term;
+    const [head, ...steps] = term.type === "var" ? [term] : stepsOf(term);
+    if (head?.value === "data") return scansOf(definitionsAt(steps, all), all, known);
+    // A list that is taken as a whole can be gone through again and again.
+    if (head?.value === "input") return /^resource(?:s|_changes)$/.test(String(steps.at(-1)?.value)) ? 2 : 1;
+    return Object.values(node).reduce((sum: number, inner) => sum + count(inner), 0);
+  };
+  for (const each of definitions)
+    if (!known.has(each)) known.set(each, 0).set(each, Math.max(...each.bodies.map(count)));
+  return Math.max(0, ...definitions.map((each) => known.get(each)!));
+}
+
 function reachOf(start: Definition[], all: Definition[]): Reach {
   const [members, calls, keys, entered, texts, data] = Array.from({ length: 6 }, () => new Set<string>());
   const reach = { members, whole: false, calls, keys, entered, texts, numbers: new Set<number>(), data } as Reach;
@@ -156,8 +181,7 @@ function reachOf(start: Definition[], all: Definition[]): Reach {
     if (head!.value === "input" && first === undefined) reach.whole = true;
     else if (head!.value === "input") reach.members.add(first!);
     else if (head!.value === "data") {
-      const mayLead = (name: string, step: Term | undefined): boolean => step?.type !== "string" || step.value === name;
-      const used = all.filter(({ path }) => path.every((name, index) => mayLead(name, steps[index])));
+      const used = definitionsAt(steps, all);
       for (const other of used) reached.add(other);
       if (used.length === 0 && first !== undefined) reach.data.add(first);
     }

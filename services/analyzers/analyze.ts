@@ -2,9 +2,10 @@
 import { parseJson } from "../../model/json.ts";
 import { Problem, type ProblemKind } from "../../model/problem.ts";
 import type { HistoryAnalysis, PlanAnalysis } from "../../replay/analyzers/analysis.ts";
-import type { Analyzer, Entry, Frame, Needs } from "../../replay/analyzers/analyzer.ts";
+import type { Analyzer, Entry, Frame, Needs, Scene } from "../../replay/analyzers/analyzer.ts";
 import { Feeder, Pass } from "../../replay/analyzers/pass.ts";
 import type { Client } from "../api/client.ts";
+import { appliedPlan } from "./applied-plan.ts";
 import { linesOf } from "./lines.ts";
 import type { AnalyzerSource } from "./sources.ts";
 
@@ -17,13 +18,15 @@ export interface Range {
 export interface Options {
   signal?: AbortSignal | undefined;
   progress?: ((message: string) => void) | undefined;
+  /** Plans get the values that their applies left, which settles what they did not know. */
+  settle?: boolean | undefined;
 }
 
 export function analyzeHistory(
   sources: AnalyzerSource[],
   client: Client,
   ranges: Range[],
-  { signal, progress }: Options = {},
+  { signal, progress, settle }: Options = {},
 ): Promise<HistoryAnalysis[]> {
   return withAnalyzers(sources, async (feeders) => {
     const { parts, planMembers } = needsOf(feeders);
@@ -32,9 +35,10 @@ export function analyzeHistory(
       const passFrom = async (start: number): ReturnType<typeof pass> => {
         const query = { from: start, to, parts: parts.join(), planMembers: planMembers?.join() };
         const response = await client.raw("GET /stacks/{stack}/frames", { params: { stack }, query, signal });
-        const results = await pass(feeders, stack, framesIn(response), ({ deployment }) => {
+        const results = await pass(feeders, stack, framesIn(response), ({ frame, entries }) => {
           signal?.throwIfAborted();
-          progress?.(`${stack}: deployment ${deployment}`);
+          progress?.(`${stack}: deployment ${frame.deployment}`);
+          if (settle && frame.plan) frame.plan = appliedPlan(frame.plan, entries);
         });
         return results.map((result) => ({ ...result, findings: result.findings.filter((each) => each.to >= from) }));
       };
@@ -105,17 +109,18 @@ async function pass(
   feeders: Feeder[],
   stack: string | undefined,
   frames: Iterable<Frame> | AsyncIterable<Frame>,
-  onFrame?: (frame: Frame) => void,
+  prepare?: (scene: Scene) => void,
 ): Promise<Omit<HistoryAnalysis, "stack">[]> {
   const passes = feeders.map((feeder) => new Pass(feeder));
   const entries = new Map<string, Entry>();
   let isFirst = true;
   for await (const frame of frames) {
-    onFrame?.(frame);
     for (const key of frame.drop) entries.delete(key);
     for (const entry of frame.put) entries.set(entry.key, entry);
     const changed = isFirst || frame.put.length > 0 || frame.drop.length > 0;
-    await Promise.all(passes.map((each) => each.step({ stack, entries, frame, changed })));
+    const scene = { stack, entries, frame, changed };
+    prepare?.(scene);
+    await Promise.all(passes.map((each) => each.step(scene)));
     isFirst = false;
   }
   return (await Promise.all(passes.map((each) => each.finish()))).flat();

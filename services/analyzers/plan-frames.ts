@@ -3,15 +3,15 @@ import { parseJson, stringifyJson } from "../../model/json.ts";
 import { keyOf, type RawResource } from "../../model/resource.ts";
 import { recognise } from "../../model/secrets/recognise.ts";
 import { Redactor } from "../../model/secrets/redactor.ts";
-import { type Attributes, member } from "../../model/value.ts";
-import type { Entry, Excerpt, Frame, Needs, PlanPart, StatePart } from "../../replay/analyzers/analyzer.ts";
+import { type Attributes, member, type Value } from "../../model/value.ts";
+import type { Entry, Frame, Needs, PlanPart, StatePart } from "../../replay/analyzers/analyzer.ts";
 import { plannedGraph } from "../gate/planned-graph.ts";
 import { objectsField } from "../record/fields.ts";
 import { readPlan } from "../record/files.ts";
-import { planOfNoChange, plansOfOne, withUnknownsNamed } from "../record/terraform/plan-entries.ts";
+import { mapPlanEntries, planOfNoChange, withUnknownsNamed } from "../record/terraform/plan-entries.ts";
 import { PLANNED_STATE_MEMBERS, plannedState } from "../record/terraform/planned-state.ts";
 import { withShownValues } from "../record/terraform/shown-state.ts";
-import { ownPlanOf, planPart } from "./plan-part.ts";
+import { excerptsOf, ownPlanOf, planPart } from "./plan-part.ts";
 
 /**
  * A plan as a history of two deployments: one that changes nothing, and then itself. Its secrets get digests of their
@@ -46,27 +46,34 @@ export function planFrames(bytes: Uint8Array, { parts, planMembers }: Needs): Fr
 /** A recorded plan gets conftest's verdicts. One at the gate must not be decided by a value that it does not know. */
 function proposedPart(redactor: Redactor, plan: Attributes, members: string[] | undefined): PlanPart {
   const part = planPart(redactor, plan, members);
-  const changes = objectsField(plan, "resource_changes").filter(({ deposed }) => !deposed);
-  const plans = plansOfOne(
-    part.document,
-    changes.map(({ address }) => String(address)),
-  );
-  const excerpts = changes.flatMap(({ address, type, change }): Excerpt[] => {
+  const [types, masks] = [new Map<string, string>(), new Map<string, Value>()];
+  for (const { address, type, change, deposed } of objectsField(plan, "resource_changes")) {
     const mask = redactor.value(member(change, "after_unknown") ?? false);
-    if (!stringifyJson(mask).includes("true")) return [];
-    const document = plans.get(String(address))!;
-    return [{ address: String(address), type: String(type), document, filled: withUnknownsNamed(document, mask) }];
-  });
-  return { ...part, excerpts: [...part.excerpts, ...excerpts], unknown: [] };
+    if (deposed || !stringifyJson(mask).includes("true")) continue;
+    types.set(String(address), String(type));
+    masks.set(String(address), mask);
+  }
+  const fill = (document: Attributes): Attributes => {
+    const { resource_changes = [], planned_values = {} } = document;
+    const filled = mapPlanEntries({ resource_changes, planned_values }, (entry) => {
+      const mask = !entry.deposed && masks.get(String(entry.address));
+      return mask ? objectsField(withUnknownsNamed({ resource_changes: [entry] }, mask), "resource_changes")[0] : entry;
+    });
+    return { ...document, ...filled };
+  };
+  const excerpts = excerptsOf(part.document, types).map((each) => ({ ...each, filled: fill(each.document) }));
+  const filled = excerpts.length > 0 ? fill(part.document) : undefined;
+  return { ...part, excerpts: [...part.excerpts, ...excerpts], filled, unknown: [] };
 }
 
-function statePart({ document, excerpts }: PlanPart, parts: Needs["parts"]): StatePart {
+function statePart({ document, excerpts, filled }: PlanPart, parts: Needs["parts"]): StatePart {
   const stateOf = (plan: Attributes): Attributes =>
     parts.includes("values") ? withShownValues(plannedState(plan)) : plannedState(plan);
   const state = stateOf(document);
   return {
     patch: [{ op: "replace", path: "", value: state }],
     members: Object.keys(state),
+    filled: filled && stateOf(filled),
     excerpts: excerpts.map((each) => ({
       ...each,
       document: stateOf(each.document),

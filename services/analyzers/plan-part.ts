@@ -23,10 +23,6 @@ export function ownPlanOf(bytes: Uint8Array): Attributes | undefined {
 
 export function planPart(redactor: Redactor, plan: Attributes, members: string[] | undefined): PlanPart {
   const { document, secretive } = redactPlan(redactor, plan, members);
-  const excerpts = Array.from(
-    plansOfOne(document, secretive.keys()),
-    ([address, alone]): Excerpt => ({ address, type: secretive.get(address)!, document: alone }),
-  );
   const outside = Object.entries(mapPlanEntries(document, () => undefined))
     .filter(([, value]) => holdsSecret(value))
     .map(([name, value]): Excerpt => ({ address: "", type: "", document: { [name]: trimLists(value) } }));
@@ -41,12 +37,21 @@ export function planPart(redactor: Redactor, plan: Attributes, members: string[]
   return {
     document,
     addresses: [...addresses],
-    excerpts: [...excerpts, ...outside],
+    excerpts: [...excerptsOf(document, secretive), ...outside],
     unknown: Array.from(new Set(unknown), (text) => redactor.text(text).split(" ") as [string, string]),
   };
 }
 
-function holdsSecret(value: Value): boolean {
+/** `types` has the type at each address that gets an excerpt. */
+export function excerptsOf(plan: Attributes, types: Map<string, string>): Excerpt[] {
+  return Array.from(plansOfOne(plan, types.keys()), ([address, document]) => ({
+    address,
+    type: types.get(address)!,
+    document,
+  }));
+}
+
+export function holdsSecret(value: Value): boolean {
   return hasStandIn(stringifyJson(value));
 }
 

@@ -1,8 +1,10 @@
 import { join } from "node:path";
 import { expect, it } from "vitest";
+import "../../test/analyzers.ts";
 import { folderWith, openApp } from "../../test/harness.ts";
 import { policySource, uploaded } from "../../test/policies.ts";
 import { stateOf } from "../../test/states.ts";
+import { describeWith } from "../../test/tools.ts";
 import { checkPlan } from "./send.ts";
 import { settle, settledText } from "./settle.ts";
 
@@ -29,4 +31,30 @@ it.each(["named", "published"])("settles the unknown verdicts of %s policies", a
   ]);
   expect(settledText(settled)[0]).toBe("Of 2 verdicts that the plan left unknown, 1 passed.");
   expect((await client.call("GET /replays")).replays).toMatchObject([{ totals: { failing: 1 } }]);
+});
+
+const REGO = {
+  plans: `deny contains r.address if { some r in input.resource_changes; r.change.after.key == "shared" }`,
+  states: `deny contains sprintf("t_a.%s", [r.name]) if { some r in input.resources; r.instances[_].attributes.key == "shared" }`,
+};
+
+describeWith(["opa"], "the unknown verdicts of analyzers", () => {
+  it.each([
+    ["plans", "here"],
+    ["plans", "on the server"],
+    ["states", "here"],
+  ])("are settled for Rego over %s that runs %s", async (input, where) => {
+    const folder = folderWith({ "p.rego": `package main\n${REGO[input]}` });
+    const app = await openApp({ config: `analyzers: { company: ${folder} }` });
+    const policies = [where === "here" ? folder : "company"];
+    const gate = await checkPlan(app.client, { stack: "app", plan, policies });
+    expect(gate.status).toBe("unknown");
+
+    const state = stateOf({ "t_a.a": { key: "own" }, "t_a.b": { key: "shared" } });
+    await app.import("app", folderWith({ "01/plan.json": plan.toString(), "01/state.tfstate": state }));
+    expect(await settle(app.client, { stack: "app", deployment: 1, gate, policies })).toMatchObject([
+      { address: "t_a.a", verdict: "pass" },
+      { address: "t_a.b", verdict: "fail" },
+    ]);
+  });
 });

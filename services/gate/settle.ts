@@ -1,4 +1,5 @@
 // After an apply, says what became of the verdicts that its plan left unknown.
+import { analyzeHistory } from "../analyzers/analyze.ts";
 import type { Client } from "../api/client.ts";
 import { plural, table } from "../cli/text.ts";
 import { choosePolicies } from "../policies/choose.ts";
@@ -25,21 +26,22 @@ export async function settle(client: Client, request: SettleRequest): Promise<Se
   const published = gate.policies
     .filter(({ name }) => open.some(({ policy }) => policy === name))
     .map(({ name, version }) => ({ name: version === undefined ? name : `${name}@${version}` }));
-  const policies = given.length > 0 ? (await choosePolicies(given, { set })).policies : published;
-  if (policies.length === 0) return [];
+  const { policies, analyzers } =
+    given.length > 0 ? await choosePolicies(given, { set }) : { policies: published, analyzers: [] };
   const ranges = [{ stack, from: deployment, to: deployment }];
-  const report = await client.call("POST /replays", { body: { policies, ranges } });
-  return open
-    .filter(({ policy }) => report.policies.some(({ name }) => name === policy))
-    .map(({ policy, address }) => {
-      const own = report.findings.filter((finding) => finding.policy === policy);
-      // A policy that was stopped, or could not read the state, has vouched for nothing.
-      const found = own.find((finding) => finding.address === address) ?? own.find(isBlind);
-      const message = found?.latest?.message ?? found?.message ?? "";
-      return { policy, address, verdict: found?.verdict ?? "pass", message };
-    });
+  const analyses = await analyzeHistory(analyzers, client, ranges, { settle: true });
+  const report = await client.call("POST /replays", { body: { policies, analyses, ranges, settle: true } });
+  return open.map(({ policy, address }) => {
+    const own = report.findings.filter((finding) => finding.policy === policy);
+    // A doubt about the whole stack can turn out to be a failure anywhere in it.
+    const near = own.filter((finding) => finding.address === address || address === "");
+    const found = near.find(({ verdict }) => verdict === "fail") ?? near[0] ?? own.find(isBlind);
+    const message = found?.latest?.message ?? found?.message ?? "";
+    return { policy, address: address || (found?.address ?? ""), verdict: found?.verdict ?? "pass", message };
+  });
 }
 
+/** A policy that was stopped, or could not read the state, has vouched for nothing. */
 function isBlind({ address, verdict }: Finding): boolean {
   return address === "" || verdict === "error";
 }

@@ -41,7 +41,10 @@ export async function replay(
     if (analyzers.length > 0) {
       const { analyzeHistory } = await import("../analyzers/analyze.ts");
       analyses.push(
-        ...(await analyzeHistory(analyzers, localClient(core, caller), ranges, { signal: options.signal })),
+        ...(await analyzeHistory(analyzers, localClient(core, caller), ranges, {
+          signal: options.signal,
+          settle: request.settle,
+        })),
       );
     }
     const own = chosen.map((each) => ({ facts: factsOf(each.policy), chosen: each }));

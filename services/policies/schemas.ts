@@ -105,6 +105,7 @@ export const replayRequest = side.extend({
   ...scope.shape,
   ranges: z.array(range).optional().describe("In the place of `stacks`: the exact deployments that were analysed"),
   against: side.optional().describe("An older version, to compare with"),
+  settle: z.boolean().optional().describe("The server's analyzers get plans with the values that their applies left"),
   record: z.boolean().default(true),
 });
 export type ReplayRequest = z.output<typeof replayRequest>;

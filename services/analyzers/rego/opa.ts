@@ -88,6 +88,14 @@ export class Opa {
     return result[0].value;
   }
 
+  /** The texts that variables take while a term is evaluated. */
+  async bindings(term: string, input: Value): Promise<Value[]> {
+    type Trace = { explanation: { locals: { value: { type: string; value: Value } }[] | null }[] };
+    const { explanation } = await this.call<Trace>("POST", "/v1/query?explain=full", { query: term, input });
+    const values = explanation.flatMap(({ locals }) => locals ?? []).map(({ value }) => value);
+    return values.flatMap(({ type, value }) => (type === "string" ? [value] : []));
+  }
+
   async call<T>(method: string, path: string, body?: string | object): Promise<T> {
     const server = this.#server!;
     const sent = this.#send(method, path, typeof body === "object" ? stringifyJson(body) : body);

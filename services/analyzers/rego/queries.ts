@@ -1,3 +1,5 @@
+import { stringifyJson } from "../../../model/json.ts";
+import { eachLeaf } from "../../../model/path.ts";
 import { Problem } from "../../../model/problem.ts";
 import { member, type Value } from "../../../model/value.ts";
 import type { Rule } from "../../../replay/analyzers/rego-rules.ts";
@@ -72,12 +74,25 @@ export class Queries {
     }
   }
 
-  /** Runs rules over a document's JSON several times, each with one piece of the text replaced. */
-  async runVariants(rules: Rule[], text: string, changes: [string, string][]): Promise<Violation[][][]> {
-    const variant = "variant := json.unmarshal(replace(input.text, input.changes[i][0], input.changes[i][1]))";
-    const term = `[one | ${variant}; one := ${this.#term(rules)} with input as variant]`;
-    const values = await this.opa.evaluate<Value[][]>(term, "", { text, changes });
+  /** Runs rules over a document several times, each with some pieces of its JSON replaced. */
+  async runVariants(rules: Rule[], document: Value, changes: Record<string, string>[]): Promise<Violation[][][]> {
+    const isStored = typeof document === "string";
+    const steps = [
+      `text := ${isStored ? `json.marshal(${document})` : "input.text"}`,
+      "variant := json.unmarshal(strings.replace_n(input.changes[_], text))",
+      `one := ${this.#term(rules)} with input as variant`,
+    ];
+    const input = { text: isStored ? "" : stringifyJson(document), changes };
+    const values = await this.opa.evaluate<Value[][]>(`[one | ${steps.join("; ")}]`, "", input);
     return values.map((each) => violationsIn(rules, each));
+  }
+
+  /** The texts of a document, and those that a rule makes from them. The trace of a `walk` would be too long. */
+  async textsSeen(rule: Rule, document: Value): Promise<string[]> {
+    const texts = new Set<string>();
+    const bindings = rule.reach.calls.has("walk") ? [] : await this.opa.bindings(this.#term([rule]), document);
+    eachLeaf([document, bindings], (leaf) => typeof leaf === "string" && texts.add(leaf));
+    return [...texts];
   }
 
   #evaluate(rules: Rule[], document: Value, modifiers: string): Promise<Value[]> {

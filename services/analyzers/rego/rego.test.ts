@@ -148,6 +148,14 @@ describeWith(["opa", "conftest"], "Rego", () => {
     ['a.password in {"a", "b"}', "unknown"],
     ['some value in a; is_string(value); contains(value, "AKIA")', "unknown"],
     ["a.limits.cpu > 1", "unknown"],
+    ['walk(a, [_, value]); value == "hunter2"', "unknown"],
+    ['object.get(a, "password", "") == "hunter2"', "unknown"],
+    ['some key; a[key] == "hunter2"', "unknown"],
+    ["a.password == a.engine", "unknown"],
+    ['a.password == concat("", [upper(a.engine), "1"])', "unknown"],
+    ["some key; a[key].cpu > 1", "unknown"],
+    ['walk(a, [path, 2]); path[1] == "cpu"', "unknown"],
+    ['some value in a; startswith(value.zones[_], "us-")', "unknown"],
     ["a.password", "fail"],
     ['a.password != ""', "fail"],
     ["a.password == a.copy", "fail"],
@@ -159,10 +167,38 @@ describeWith(["opa", "conftest"], "Rego", () => {
     expect(brief(await analyze(app, overState(condition)))).toEqual([`${verdict} aws_db_instance.a 1-1`]);
   });
 
-  it("notices a secret that is read only through another resource", async () => {
-    const app = await appWith({ "aws_db_instance.a": { id: "db", password: "short" }, "aws_vpc.a": { db: "db" } });
-    const condition = "b := input.resources[_].instances[0].attributes; b.id == a.db; count(b.password) < 8";
-    expect(brief(await analyze(app, overState(condition)))).toEqual(["unknown 1-1"]);
+  it.each([
+    ["count(b.password) < 8", ["unknown 1-1"]],
+    ['b.password == "hunter2"', ["unknown 1-1"]],
+    ['contains(object.get(b, "password", ""), "123")', ["unknown 1-1"]],
+    ['walk(b, [_, "hunter2"])', ["unknown 1-1"]],
+    ['b.password != ""', ["fail aws_vpc.a 1-1"]],
+    ["b.password == a.password", []],
+  ])("notices a secret that is read only through another resource: %s", async (condition, expected) => {
+    const app = await appWith({
+      "aws_db_instance.a": { id: "db", password: "short" },
+      "aws_vpc.a": { db: "db", password: "other" },
+    });
+    const join = "b := input.resources[_].instances[0].attributes; b.id == a.db";
+    expect(brief(await analyze(app, overState(`${join}; ${condition}`)))).toEqual(expected);
+  });
+
+  it("is unknown at the gate where it joins resources on ids that are not known yet", async () => {
+    const rule = (key) => ({
+      "p.rego": `package main
+        deny contains a.address if {
+          some a in input.resource_changes; a.type == "aws_instance"
+          some b in input.resource_changes; b.type == "aws_subnet"; b.change.after.public
+          a.change.after.${key} == b.change.after.${key}
+        }`,
+    });
+    const unknown = { after_unknown: { subnet: true } };
+    const plan = planOf(
+      ["aws_instance.a", null, { zone: "a" }, unknown],
+      ["aws_subnet.b", null, { zone: "b", public: true }, unknown],
+    );
+    expect(brief(await gate(rule("subnet"), plan))).toEqual(["unknown introduced"]);
+    expect(brief(await gate(rule("zone"), plan))).toEqual([]);
   });
 
   it("tells what a plan introduces from what it keeps", async () => {

@@ -4,7 +4,7 @@ import type { Resource } from "../../../model/resource.ts";
 import type { Value } from "../../../model/value.ts";
 import { Addresses } from "../../../replay/analyzers/addresses.ts";
 import type { AnalyzedPolicy } from "../../../replay/analyzers/analysis.ts";
-import type { Analyzer, Excerpt, Finding, Part, Scene, StackChecks } from "../../../replay/analyzers/analyzer.ts";
+import type { Analyzer, Finding, Hidden, Part, Scene, StackChecks } from "../../../replay/analyzers/analyzer.ts";
 import { errorsOf } from "../../../replay/analyzers/pass.ts";
 import {
   findRules,
@@ -122,11 +122,12 @@ class Rego implements Analyzer {
       const excerpts = [...Array.from(scene.entries.values(), (entry) => entry.excerpt), ...state.excerpts].filter(
         (each) => !!each,
       );
-      if (state.members.length > 0) found.push(await this.#run("state", onState, `data.${STORED_STATE}`, excerpts));
+      if (state.members.length > 0)
+        found.push(await this.#run("state", onState, `data.${STORED_STATE}`, { ...state, excerpts }));
     }
     if (plan) {
       for (const rule of onPlan) this.#noteUnknown(rule, plan.unknown);
-      found.push(await this.#run("plan", onPlan, plan.document, plan.excerpts));
+      found.push(await this.#run("plan", onPlan, plan.document, plan));
     }
     return found.flat();
   }
@@ -152,10 +153,11 @@ class Rego implements Analyzer {
       : misfit("unknown", `but this state has ${state.members.join(", ")}`);
   }
 
-  async #run(input: Input, rules: Rule[], document: Value, excerpts: Excerpt[]): Promise<Finding[]> {
+  async #run(input: Input, rules: Rule[], document: Value, hidden: Hidden): Promise<Finding[]> {
     if (rules.length === 0) return [];
+    const [{ excerpts }, doubter] = [hidden, this.#doubts.get(input)!];
     try {
-      const doubts = await this.#doubts.get(input)!.in(excerpts);
+      const doubts = await doubter.within(excerpts);
       const guarded =
         excerpts.length > 0 && doubts.length === 0 ? await this.#queries.runGuarded(rules, document) : undefined;
       const results = guarded ?? (await this.#queries.run(rules, document));
@@ -163,6 +165,10 @@ class Rego implements Analyzer {
       for (const rule of guarded || excerpts.length === 0 ? [] : rules) {
         const isExplained = doubts.some((doubt) => doubt.rule === rule && !doubt.messages);
         if (!isExplained && !(await this.#queries.runGuarded([rule], document))) doubts.push({ rule, address: "" });
+      }
+      for (const [index, rule] of rules.entries()) {
+        if (doubts.some((doubt) => doubt.rule === rule)) continue;
+        doubts.push(...(await doubter.across(rule, results[index]!, document, hidden)));
       }
       return rules.flatMap((rule, index) => this.#findings(rule, results[index]!, doubts));
     } catch (error) {

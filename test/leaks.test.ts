@@ -6,6 +6,7 @@ import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { expect, test, vi } from "vitest";
 import { exampleFolder, folderWith, onCleanUp, openApp, serve, statetape } from "./harness.ts";
+import { planOf } from "./plans.ts";
 import { marking, stateOf } from "./states.ts";
 
 const NOSY_POLICY = `import { policy } from "statetape/policy";
@@ -188,4 +189,40 @@ test("a secret that is marked late is hidden in all of history, and its change s
   ];
   expect(JSON.stringify(answers)).not.toMatch(/c4nary|"1234"|"4321"/);
   expect(answers[0].changes[0].attributes.map(({ path }) => path)).toEqual(["pin", "setting"]);
+});
+
+test("a secret that only one side of a plan marks is hidden in the other, in the id and in an error", async () => {
+  const [before, after] = ["Old-c4nary", "New-c4nary"].map((setting) => ({ id: "x-Old-c4nary", setting }));
+  const plan = JSON.parse(planOf({ "a_b.x": { before, after } }, { timestamp: "2026-03-02T00:00:00Z" }));
+  plan.resource_changes[0].change.after_sensitive = { setting: true };
+  const message = (type, more) =>
+    JSON.stringify({ "@level": "info", "@timestamp": "2026-03-02T00:01:00Z", type, ...more });
+  const stream = [
+    message("apply_errored", { hook: { resource: { addr: "a_b.x" }, action: "update", id_value: before.id } }),
+    message("diagnostic", { diagnostic: { severity: "error", summary: "cannot replace Old-c4nary with New-c4nary" } }),
+  ];
+  const app = await openApp();
+  const runs = folderWith({
+    "1/state.tfstate": stateOf({ "a_b.x": before }),
+    "2/plan.json": plan,
+    "2/apply.jsonl": stream.join("\n"),
+    "2/state.tfstate": stateOf({ "a_b.x": after }, { serial: 2 }),
+  });
+  await app.import("s", runs);
+  const get = (what, query) => app.client.call(`GET /stacks/{stack}/${what}`, { params: { stack: "s" }, query });
+  const answers = [
+    await get("diff", { from: "1" }),
+    await get("deployments"),
+    await get("events"),
+    await get("state", { at: "1" }),
+    await get("history", { address: "a_b.x" }),
+    await get("blame", { address: "a_b.x" }),
+  ];
+  expect(JSON.stringify(answers)).toContain("cannot replace");
+  expect(JSON.stringify(answers)).not.toContain("c4nary");
+  for (const file of filesIn(app.data)) expect(readFileSync(file).includes("c4nary"), file).toBe(false);
+  const digest = { $secret: expect.any(String) };
+  const [change] = answers[0].changes[0].attributes;
+  expect(change).toEqual({ path: "setting", before: digest, after: digest });
+  expect(change.before).not.toEqual(change.after);
 });

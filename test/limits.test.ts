@@ -1,4 +1,5 @@
 // Past each stated limit the answer is a clear refusal, from a server with little memory.
+import { randomBytes } from "node:crypto";
 import { once } from "node:events";
 import { truncateSync } from "node:fs";
 import { request } from "node:http";
@@ -6,7 +7,7 @@ import { join } from "node:path";
 import { json } from "node:stream/consumers";
 import { gzipSync } from "node:zlib";
 import { beforeAll, expect, test, vi } from "vitest";
-import { folderWith, serve, statetape } from "./harness.ts";
+import { folderWith, openApp, serve, statetape } from "./harness.ts";
 import { stateOf } from "./states.ts";
 
 const LITTLE_MEMORY = { NODE_OPTIONS: "--max-old-space-size=128" };
@@ -56,6 +57,33 @@ test.each([
 ])("%s", async (_, call, refusal) => {
   expect(await send(...call)).toMatch(refusal);
   expect((await fetch(`${server.url}/healthz`)).status).toBe(200);
+});
+
+test("a state of 100 MB is taken, and its next version costs about what changed", { timeout: 300_000 }, async () => {
+  const app = await openApp();
+  const blobs = Array.from({ length: 2000 }, (_, i) => [
+    `a_b.x[${i}]`,
+    { size: "small", blob: randomBytes(25_000).toString("hex") },
+  ]);
+  const first = stateOf(Object.fromEntries(blobs));
+  const second = first.replace(/("index_key":1000,.*?)"small"/, '$1"large"');
+  const stored = async (state) => {
+    await app.write("s", state);
+    await app.core.history.settle("s");
+    return (
+      app.core.db.$client.pragma("page_count", { simple: true }) *
+      app.core.db.$client.pragma("page_size", { simple: true })
+    );
+  };
+  const [before, after] = [await stored(first), await stored(second)];
+  expect([first.length > 100e6, before > 50e6]).toEqual([true, true]);
+  expect(after - before).toBeLessThan(50_000);
+  const { changes } = await app.client.call("GET /stacks/{stack}/diff", {
+    params: { stack: "s" },
+    query: { from: "1" },
+  });
+  expect(changes).toMatchObject([{ address: "a_b.x[1000]", attributes: [{ path: "size", after: "large" }] }]);
+  expect((await (await app.client.send("/tf/s", { method: "GET" })).text()) === second).toBe(true);
 });
 
 test("an import is refused before a large file is read, or decompressed whole", async () => {

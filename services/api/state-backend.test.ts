@@ -31,6 +31,8 @@ function backend() {
     unlock: (id) => status("UNLOCK", info(id)),
     post: (body, id) => status("POST", body, { query: id && `?ID=${id}` }),
     current: async () => (await send("GET")).text(),
+    raw: async (at) =>
+      (await app.client.raw("GET /stacks/{stack}/state/raw", { params: { stack }, query: { at } })).text(),
     events: async (type) => (await call("GET /stacks/{stack}/events", { query: { type } })).events,
     deployments: async () => (await call("GET /stacks/{stack}/deployments")).deployments,
   };
@@ -108,9 +110,7 @@ test("a write without the lock is refused, kept, and can be restored", async () 
   const refused = await b.events("state.refused");
   expect(refused).toHaveLength(2);
   const at = `v${refused[0].version}`;
-  expect(
-    await (await app.client.raw("GET /stacks/{stack}/state/raw", { params: { stack: b.stack }, query: { at } })).text(),
-  ).toBe(state(2));
+  expect([await b.raw(at), await b.raw(`v${refused[1].version}`)]).toEqual([state(2), state(3)]);
   await expect(b.call("POST /stacks/{stack}/restore", { body: { at } })).rejects.toThrow("locked by ci");
   await b.unlock("a");
   expect(await b.call("POST /stacks/{stack}/restore", { body: { at } })).toMatchObject({ deployment: 2 });
@@ -145,6 +145,16 @@ test("the holder may write any serial and lineage, and earlier history stays", a
     "test",
   ]);
   expect(await b.deployments()).toHaveLength(3);
+  expect(await b.raw("1")).toBe(state(9));
+});
+
+test("an integer above 2^53 is seen to change, and keeps its digits", async () => {
+  const b = backend();
+  const digits = ["9007199254740992", "9007199254740993"];
+  for (const each of digits) await b.post(stateOf({ "a_b.x": { n: "N" } }).replace('"N"', each));
+  const diff = await app.client.raw("GET /stacks/{stack}/diff", { params: { stack: b.stack }, query: { from: "1" } });
+  expect(await diff.text()).toContain(`[{"path":"n","before":${digits[0]},"after":${digits[1]}}]`);
+  expect(await b.current()).toContain(digits[1]);
 });
 
 test("an empty, cut-off, corrupted or oversized body leaves the last good state", async () => {
@@ -167,6 +177,10 @@ test("an encrypted state comes back whole, and is never taken for an empty one",
   expect(await b.current()).toBe(encrypted);
   await expect(b.call("GET /stacks/{stack}/state")).rejects.toThrow("opaque");
   await expect(b.call("GET /stacks/{stack}/diff", { query: { from: "1", to: "2" } })).rejects.toThrow("opaque");
+  const body = { policies: [{ name: "aws/no-open-ssh" }], stacks: [b.stack] };
+  expect((await app.client.call("POST /replays", { body })).findings).toMatchObject([
+    { verdict: "unknown", message: "cannot evaluate: the state is encrypted", from: 2 },
+  ]);
   await b.post(state(3));
   expect((await b.deployments()).map(({ opaque, resources, changes }) => [opaque, resources, changes])).toEqual([
     [false, 1, { create: 1 }],

@@ -13,7 +13,7 @@ const OPERATIONS: Record<string, Operation> = {
 };
 const SHORT: Record<string, string> = {
   ...{ s: "stack", C: "cwd", c: "config", m: "message", p: "parallel", t: "target", v: "verbose", x: "exclude" },
-  ...{ y: "yes", f: "skip-preview", r: "refresh", j: "json" },
+  ...{ y: "yes", f: "skip-preview", r: "refresh", j: "json", h: "help" },
 };
 const TAKES_VALUE = new Set([
   ...["stack", "cwd", "config", "message", "parallel", "target", "verbose", "exclude", "color", "config-file"],
@@ -61,6 +61,7 @@ export function parseCommand(args: string[], env: NodeJS.ProcessEnv): PulumiComm
   const isOn = (flag: string): boolean => isTrue(find(flag) && (find(flag)!.value ?? "true"));
   const words = (keep: (flag: string) => boolean): string[] =>
     given.filter((argument) => argument !== word && keep(argument.flag ?? "")).flatMap((argument) => argument.words);
+  if (isOn("help")) throw new Problem("invalid", "for help, run pulumi itself");
   if (isOn("remove")) throw new Problem("invalid", "--remove would delete the stack before its state is recorded");
 
   // An update that has not refreshed writes a parent as it was, and so deletes the children that it has gained since.

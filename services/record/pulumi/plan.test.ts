@@ -114,6 +114,10 @@ describe("an observation", () => {
 describe("a command", () => {
   const parse = (line) => parseCommand(line.split(" "), {});
 
+  test("that only asks for help is no run", () => {
+    for (const line of ["up --help", "destroy -yh"]) expect(() => parse(line)).toThrow("for help");
+  });
+
   test("previews and updates with the user's flags, and refreshes in both", () => {
     expect(parse("-C up up -ys dev -m -y --continue-on-error --event-log=mine")).toEqual({
       operation: "up",

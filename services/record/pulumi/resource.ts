@@ -11,7 +11,7 @@ export const ROOT_TYPE = "pulumi:pulumi:Stack";
 const PROVIDER_TYPE = "pulumi:providers:";
 
 /** The `deposed` key of an old copy that awaits deletion. */
-export const PENDING_DELETE = "pending-delete";
+const PENDING_DELETE = "pending-delete";
 
 /** Settings of a provider that are credentials, though their names do not give them away. */
 const CREDENTIAL_SETTING = /kubeconfig|(?:key|auth|certificate|assertion|jwt|pem)$/i;

@@ -1,11 +1,11 @@
 // The `configuration` of a plan. It has each expression's references, but not its operators, and no locals at all.
 import { dependencyName } from "../../../model/dependencies.ts";
 import { type Attributes, isObject, member, type Value } from "../../../model/value.ts";
+import { KEY } from "./address.ts";
 
-const KEY = String.raw`(?:\[(?:\d+|"(?:[^"\\]|\\.)*")\])?`;
 const NAME = String.raw`[^.[\]"]+`;
-const MODULE_STEP = new RegExp(String.raw`^module\.(${NAME})${KEY}(?:\.|$)`);
-const RESOURCE = new RegExp(String.raw`^((?:data\.)?${NAME}\.${NAME}${KEY})(?:\.(.+))?`);
+const MODULE_STEP = new RegExp(String.raw`^module\.(${NAME})${KEY}?(?:\.|$)`);
+const RESOURCE = new RegExp(String.raw`^((?:data\.)?${NAME}\.${NAME}${KEY}?)(?:\.(.+))?`);
 const ALWAYS_KNOWN = /^(?:each\.key|count\.index|terraform\.workspace|path\.\w+)$/;
 const MAX_STEPS = 20;
 

@@ -6,11 +6,11 @@ import { keyOf, type RawResource, type ResourceName } from "../../../model/resou
 import { isSecretName } from "../../../model/secrets/rules.ts";
 import { type Attributes, isObject, member, UNKNOWN, type Value } from "../../../model/value.ts";
 import { objectField, objectsField, requiredText, textField, textsField, timeField } from "../fields.ts";
-import { formatAddress } from "./address.ts";
+import { formatAddress, KEY } from "./address.ts";
 import { Configuration } from "./configuration.ts";
 import { isPlan } from "./formats.ts";
 
-const LAST_KEY = /\[(?:\d+|"(?:[^"\\]|\\.)*")\]$/;
+const LAST_KEY = new RegExp(`${KEY}$`);
 
 /** Reads the output of `show -json PLANFILE`. */
 export function readTerraformPlan(document: Attributes): Plan {
@@ -138,7 +138,8 @@ function withUnknowns(value: Value | undefined, mask: Value | undefined): Value 
   return { ...(isObject(value) ? value : {}), ...Object.fromEntries(merged.filter(([, item]) => item !== undefined)) };
 }
 
-function markedPaths(mask: Value | undefined): Path[] {
+/** Where a mask has `true`. */
+export function markedPaths(mask: Value | undefined): Path[] {
   if (mask === true) return [[]];
   const members = Array.isArray(mask) ? [...mask.entries()] : isObject(mask) ? Object.entries(mask) : [];
   return members.flatMap(([step, inner]) => markedPaths(inner).map((path) => [step, ...path]));

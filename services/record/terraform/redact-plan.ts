@@ -1,9 +1,10 @@
 // The output of `show -json PLANFILE`, with its secrets hidden and all else as it was.
-import { eachLeaf, type Path, type PathPattern } from "../../../model/path.ts";
+import type { Path, PathPattern } from "../../../model/path.ts";
 import type { Redactor } from "../../../model/secrets/redactor.ts";
 import { type Attributes, isObject, mapMembers, member, type Value } from "../../../model/value.ts";
 import { disguise, hiddenPaths, under } from "../disguise.ts";
 import { objectsField } from "../fields.ts";
+import { markedPaths } from "./plan.ts";
 import { eachPlanEntry, mapPlanEntries } from "./plan-entries.ts";
 import { outputMarks } from "./redact-state.ts";
 
@@ -47,7 +48,7 @@ class PlanMarks {
   ) {
     eachPlanEntry(plan, (entry) => {
       const { address, previous_address: previous, sensitive_values: own, change } = entry;
-      const paths = [own, member(change, "before_sensitive"), member(change, "after_sensitive")].flatMap(truePaths);
+      const paths = [own, member(change, "before_sensitive"), member(change, "after_sensitive")].flatMap(markedPaths);
       for (const name of paths.length > 0 ? [address, previous ?? address] : []) {
         this.#byAddress.set(name, [...(this.#byAddress.get(name) ?? []), ...paths]);
       }
@@ -71,7 +72,7 @@ class PlanMarks {
       isSensitiveIn(member(root, "outputs"), name) ||
       isSensitiveIn(member(plan.planned_values, "outputs"), name) ||
       isSensitiveIn(member(member(plan.prior_state, "values"), "outputs"), name) ||
-      ["before", "after"].some((side) => truePaths(member(member(changes, name), `${side}_sensitive`)).length > 0);
+      ["before", "after"].some((side) => markedPaths(member(member(changes, name), `${side}_sensitive`)).length > 0);
     const outputs = (at: Path, map: Value | undefined, field: string): PathPattern[] =>
       under(at, outputMarks(redactor, map, field, isSensitiveOutput));
     const isSensitiveVariable = (name: string): boolean => isSensitiveIn(member(root, "variables"), name);
@@ -139,12 +140,6 @@ function constantPaths(node: Value | undefined, path: Path): Path[] {
   return inner
     .filter(([step]) => path.length === 0 || step === path[0])
     .flatMap(([step, child]) => constantPaths(child, path.slice(1)).map((rest) => [step, ...rest]));
-}
-
-function truePaths(mask: Value | undefined): Path[] {
-  const paths: Path[] = mask === true ? [[]] : [];
-  eachLeaf(mask ?? null, (leaf, path) => leaf === true && paths.push([...path]));
-  return paths;
 }
 
 function blockOf({ mode, type, name }: Attributes): string {

@@ -87,20 +87,22 @@ export class Client {
   }
 }
 
-export function remoteClient(server: string, headers: Record<string, string>): Client {
+export type Fetch = (
+  url: string,
+  init: Omit<Parameters<Send>[1], "type"> & { headers: Record<string, string> },
+) => Promise<Response>;
+
+export function remoteClient(server: string, headers: Record<string, string>, send = fetch as Fetch): Client {
   return new Client(async (path, { type, ...init }) => {
     try {
-      return await fetch(server.replace(/\/+$/, "") + path, {
+      return await send(server.replace(/\/+$/, "") + path, {
         ...init,
         headers: { ...headers, ...(type && { "content-type": type }) },
-      } as RequestInit);
+      });
     } catch (error) {
       if (init.signal?.aborted) throw error;
-      const { cause } = error as { cause?: { message?: string; code?: string } };
-      throw new Problem(
-        "unavailable",
-        `cannot reach the server ${server}: ${cause?.message || cause?.code || "check its URL"}`,
-      );
+      const { message, code } = error as { message?: string; code?: string };
+      throw new Problem("unavailable", `cannot reach the server ${server}: ${message || code}`);
     }
   });
 }

@@ -104,9 +104,14 @@ export class Invocation {
       this.#evaluate = (await import("../policies/area.ts")).deferEvaluations(core);
       return localClient(core, { name: localActor(), role: "admin" });
     }
-    const { remoteClient } = await import("../api/client.ts");
+    if (!/^https?:\/\//.test(server))
+      throw new Problem("invalid", `the server's URL must start with http:// or https://, and ${server} does not`);
+    const [{ remoteClient }, { patientFetch }] = await Promise.all([
+      import("../api/client.ts"),
+      import("./patient-fetch.ts"),
+    ]);
     const token = process.env.STATETAPE_TOKEN?.trim();
-    return remoteClient(server, token ? { authorization: `Bearer ${token}` } : {});
+    return remoteClient(server, token ? { authorization: `Bearer ${token}` } : {}, patientFetch);
   }
 }
 

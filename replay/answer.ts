@@ -1,5 +1,7 @@
 // Answers the sandbox's queries. Nothing else of a stack ever enters it.
+import { terraformType } from "../model/bridge/bridge.ts";
 import { formatPath } from "../model/path.ts";
+import { Problem } from "../model/problem.ts";
 import { Unknown, type Value } from "../model/value.ts";
 import { all, children, dependencies, dependents, Undecided, where } from "./graph.ts";
 import type { Layer } from "./layer.ts";
@@ -13,12 +15,21 @@ export function answer(world: World, query: Query): Wire {
     if (query[0] === "time") return [world.time()];
     if (query[0] !== "all" && query[0] !== "where") return aboutResource(world, query);
     const layer = world.layers[query[1]]!;
-    const kind = String(query[2]);
+    const kind = kindOf(query[2]);
     return handles(layer, query[0] === "all" ? all(layer, kind) : where(layer, kind, String(query[3]), query[4]));
   } catch (error) {
     if (error instanceof Undecided) return [null, [[[], "unknown", error.message]]];
     throw error;
   }
+}
+
+/** A type that can have no resources would quietly pass every check. */
+function kindOf(type: unknown): string {
+  if (typeof type === "string" && !type.includes("*")) return terraformType(type);
+  throw new Problem(
+    "invalid",
+    `the graph takes one type with no *, such as "aws_vpc", and not ${JSON.stringify(type)}`,
+  );
 }
 
 type AboutResource = Exclude<Query, [kind: "all" | "where" | "time", ...unknown[]]>;

@@ -16,7 +16,7 @@ const description = z.strictObject({
   removed: z.boolean().default(false),
   config: z.record(z.string(), z.unknown()).default({}),
   /** Its line and column in the bundle. */
-  check: z.tuple([z.number(), z.number()], "expected a function"),
+  check: z.tuple([z.number(), z.number()], "expected a function, and no generator"),
 });
 
 export type Description = z.output<typeof description>;

@@ -68,7 +68,7 @@ export class Sandbox implements Runner {
     this.#ask = vm.newFunction("ask", (query) => vm.newString(this.#respond(this.#answer, vm.getString(query))));
     this.#askForTwin = vm.newFunction("twin", (index) => {
       const { code } = this.#bundles[vm.getNumber(index)]!;
-      return vm.newString(`${this.#respond(watchComparisons, code)}\n;return ${EXPORTS}.default`);
+      return vm.newString(`${this.#respond(watchComparisons, code)}\n;return ${EXPORTS}`);
     });
     this.#ballast = vm.unwrapResult(vm.evalCode(`new ArrayBuffer(${BALLAST_BYTES})`));
   }

@@ -1,3 +1,4 @@
+import { inspect } from "node:util";
 import { describe, expect, it } from "vitest";
 import { BigNumber } from "../model/value.ts";
 import { isSecret, policy } from "./policy.entry.ts";
@@ -21,6 +22,25 @@ describe("the unit-testing helper", () => {
     }
     expect(verdict(({ time }) => new Date(time).getUTCFullYear(), {})).toBe("pass");
     expect(Date.now()).toBeGreaterThan(0);
+  });
+
+  it("lets no mistake in a test look like a pass", () => {
+    const stack = [{ "t_a.x": {} }];
+    const broken = of(({ resource }) => resource.attributes.a.b);
+    expect(() => testPolicy(broken, stack).failing()).toThrow(/p threw for t_a.x: .*TypeError/);
+    expect(() => testPolicy(broken, stack).failing(2)).toThrow("there is no deployment 2");
+    expect(() => testPolicy([broken], stack)).toThrow("takes one policy");
+    expect(() => testPolicy(broken, stack[0])).toThrow("a list of deployments");
+  });
+
+  it("logs a resource's values, without changing the verdict", () => {
+    let logged;
+    const check = ({ resource }) => {
+      logged = [resource, resource.attributes].map((each) => inspect(each, { breakLength: Infinity, compact: true }));
+    };
+    expect(verdict(check, { a: [1], b: unknown, c: secret("x") })).toBe("pass");
+    expect(logged[0]).toContain("address: 't_a.x'");
+    expect(logged[1]).toBe("{ a: [ 1 ], b: '(unknown)', c: '(hidden)' }");
   });
 
   it("names what is wrong with a definition", () => {

@@ -12,6 +12,7 @@ import { type Runnable, readDescriptions } from "./description.ts";
 import { Evaluator, type Runner } from "./evaluator.ts";
 import { forbidImpurity } from "./guest/purity.ts";
 import { describePolicies } from "./guest/runtime.ts";
+import { showValuesInLogs } from "./inspect.ts";
 import { literalsIn } from "./literals.ts";
 import { Pending } from "./pending.ts";
 import type { Policy } from "./policy.ts";
@@ -38,7 +39,7 @@ export interface TestResult {
   findings: Omit<Span, "policy">[];
   /** How many resources the policy checked. */
   matched: number;
-  /** The addresses that fail at a deployment, or at the last. */
+  /** The addresses that fail at a deployment, or at the last. It throws if the check did. */
   failing(deployment?: number): string[];
 }
 
@@ -66,6 +67,10 @@ export function testPolicy<Config>(
   deployments: Deployment[],
   options: TestOptions<Config> = {},
 ): TestResult {
+  if (Array.isArray(policy)) throw new TypeError("testPolicy takes one policy: test each of an array by itself");
+  if (!Array.isArray(deployments))
+    throw new TypeError('testPolicy takes a list of deployments: [{ "aws_vpc.a": {…} }]');
+  showValuesInLogs();
   const [described] = readDescriptions(describePolicies(policy));
   const config = { ...described!.config, ...options.config };
   const literals = literalsIn(stringifyJson(deployments), String(policy.check), JSON.stringify(config));
@@ -94,9 +99,16 @@ export function testPolicy<Config>(
         `Does it keep anything between calls?\nreplayed: [${expected}]\nafresh:   [${resultsOf(full)}]`,
     );
   }
-  const failing = (at = deployments.length): string[] =>
-    findings.flatMap(({ verdict, from, to, address }) => (verdict === "fail" && from <= at && at <= to ? address : []));
-  return { findings, matched: evaluator.matched[0]!.size, failing: (at) => failing(at).sort() };
+  const failing = (at = deployments.length): string[] => {
+    if (!deployments[at - 1])
+      throw new RangeError(`there is no deployment ${at}: they count from 1 to ${deployments.length}`);
+    const current = findings.filter(({ from, to }) => from <= at && at <= to);
+    // A check that threw has not passed.
+    const broken = current.find(({ verdict }) => verdict === "error");
+    if (broken) throw new Error(`${policy.name} threw for ${broken.address}: ${broken.message}`);
+    return current.flatMap(({ verdict, address }) => (verdict === "fail" ? address : [])).sort();
+  };
+  return { findings, matched: evaluator.matched[0]!.size, failing };
 }
 
 function resultsOf(evaluator: Evaluator): string[] {

@@ -57,7 +57,7 @@ const context: Context<unknown> = Object.freeze({
   fail(message: string, chain: readonly (Resource | undefined)[] = []): void {
     if (doubt.adrift) return;
     const text = clip(message ?? "it fails the policy");
-    const addresses = chain.flatMap((link) => (link ? resourceOf(LiveResource.handleOf(link)).address : []));
+    const addresses = [chain].flat().flatMap((link) => (link ? resourceOf(LiveResource.handleOf(link)).address : []));
     failure ??= { verdict: "fail", messages: [], chain: [] };
     if (failure.messages.length < MAX_MESSAGES && !failure.messages.includes(text)) failure.messages.push(text);
     for (const address of addresses) if (!failure.chain.includes(address)) failure.chain.push(address);
@@ -115,7 +115,7 @@ function attempt(policy: Policy<unknown>): Outcome | undefined {
   doubt.adrift = false;
   try {
     const returned: unknown = policy.check(context);
-    if (returned instanceof Promise) throw new TypeError("a check must not be async");
+    if (returned !== undefined) refuseReturned(policy, returned);
   } catch (error) {
     // With no memory left for an error, QuickJS throws null.
     if (error === null || (error instanceof Error && error.message === "out of memory")) throw error;
@@ -125,12 +125,28 @@ function attempt(policy: Policy<unknown>): Outcome | undefined {
   return { verdict: "unknown", messages: [doubt.reason], chain: [] };
 }
 
+const cannotFail = new WeakMap<object, boolean>();
+
+/** `bad && fail("…")` returns false too, so a verdict was meant only if the check did not take `fail` at all. */
+function refuseReturned(policy: Policy<unknown>, returned: unknown): void {
+  if (returned instanceof Promise) throw new TypeError("a check must not be async");
+  if (typeof returned !== "boolean" && typeof returned !== "string") return;
+  if (!cannotFail.has(policy))
+    cannotFail.set(policy, /^[^(]*\(\s*\{(?!.*(?:fail|unknown|\.\.\.))/s.test(String(policy.check)));
+  if (cannotFail.get(policy))
+    throw new TypeError("what a check returns is ignored: call fail(message) from its context");
+}
+
 function errorOutcome(error: unknown): Outcome {
   const stack = error instanceof Error ? error.stack?.slice(0, 2000) : undefined;
   const message = error instanceof Error || typeof error === "string" ? clip(error) : "it threw what is not an error";
-  return { verdict: "error", messages: [message], chain: [], stack };
+  const hint = /not extensible|is read-only|could not delete/.test(message)
+    ? " (values are frozen: change a copy)"
+    : "";
+  return { verdict: "error", messages: [message + hint], chain: [], stack };
 }
 
 function clip(message: unknown): string {
-  return String(message).slice(0, MAX_MESSAGE_LENGTH);
+  const text = String(message);
+  return (text === "[object Object]" ? JSON.stringify(message) : text).slice(0, MAX_MESSAGE_LENGTH);
 }

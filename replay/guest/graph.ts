@@ -17,7 +17,10 @@ function graphOf(view: number): Omit<Graph, "previous"> {
     all: (type) => resourcesOf(read(cells.get(type) ?? fetchCell(cells, type, ["all", view, type]))),
     where(type, path, given) {
       const value = secrets.token && given === secrets.standIn ? secrets.token : given;
-      if (value === undefined || value === null) return [];
+      if (value === undefined || value === null) {
+        if (typeof path === "string") return [];
+        throw new TypeError("graph.where takes a type, a path and a value; to use a function, filter graph.all");
+      }
       const wanted = typeof value === "object" ? tokenKeys.get(value) : scalarKey(value);
       if (wanted === undefined) throw new TypeError("graph.where looks for text, a number, a boolean or a secret");
       const index = indexes.get(type)?.get(path) ?? within(within(indexes, type), path);

@@ -15,7 +15,7 @@ const constant = (): number => 0.123456789;
 Math.random = constant;
 const runtime = createRuntime(bundles, (bundle, watcher) => {
   Math.random = constant;
-  twins[bundle] ??= new Function(WATCHER, twinCode(bundle))(watcher);
+  twins[bundle] ??= defaultOf(new Function(WATCHER, twinCode(bundle))(watcher));
   Math.random = random;
   return twins[bundle];
 });
@@ -35,8 +35,15 @@ export default {
     Math.random = random;
     runtime.start(selections, ask);
   },
-  load(module: { default?: unknown } | undefined): string {
-    bundles.push(module?.default);
-    return describePolicies(module?.default);
+  load(module: Module): string {
+    bundles.push(defaultOf(module));
+    return describePolicies(bundles.at(-1));
   },
 };
+
+type Module = { __esModule?: boolean; default?: unknown } | undefined;
+
+/** A CommonJS file's exports are its default. */
+function defaultOf(module: Module): unknown {
+  return module?.__esModule || module?.default ? module.default : module;
+}

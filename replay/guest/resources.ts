@@ -12,14 +12,14 @@ export class LiveResource implements Resource {
   declare readonly provider: string;
   declare readonly deposed: string | undefined;
   declare readonly tainted: boolean;
-  declare readonly attributes: Attributes;
+  readonly attributes: Attributes;
   readonly #handle: Handle;
   readonly #cells: Cells = new Map();
 
   constructor(handle: Handle) {
     this.#handle = handle;
+    this.attributes = new Proxy(new Behind(this, handle), ATTRIBUTES);
     Object.defineProperties(this, FIELDS);
-    this.attributes = new Proxy({ resource: this, handle, cells: new Map() }, ATTRIBUTES);
     Object.freeze(this);
   }
 
@@ -38,6 +38,16 @@ export class LiveResource implements Resource {
     return this.address;
   }
 }
+
+// Only a member that a resource lacks gets this far. `resource.cidr_block` would be undefined, and quietly pass.
+const MISSING: ProxyHandler<object> = {
+  get(target, name, resource) {
+    if (name in target || !(resource instanceof LiveResource)) return Reflect.get(target, name, resource);
+    if (typeof name !== "string" || !(name in resource.attributes)) return undefined;
+    throw new TypeError(`a resource has no ${name}: write resource.attributes.${name}`);
+  },
+};
+Object.setPrototypeOf(LiveResource.prototype, new Proxy({}, MISSING));
 
 function field(get: (this: LiveResource) => unknown): PropertyDescriptor {
   return { get, enumerable: true };
@@ -62,10 +72,13 @@ const FIELDS: PropertyDescriptorMap = {
 };
 
 /** What lies behind a resource's `attributes`. */
-interface Behind {
-  resource: LiveResource;
-  handle: Handle;
-  cells: Cells;
+export class Behind {
+  readonly cells: Cells = new Map();
+
+  constructor(
+    readonly resource: LiveResource,
+    readonly handle: Handle,
+  ) {}
 }
 
 function attribute({ handle, cells }: Behind, name: string | symbol): unknown {

@@ -55,9 +55,21 @@ export function createRuntime(bundles: unknown[], twinOf?: (bundle: number, watc
 
 /** A bundle's policies as JSON, each with the line and column of its check in the place of that function. */
 export function describePolicies(exported: unknown): string {
-  return JSON.stringify(policiesIn(exported), (name, value) =>
-    name === "check" && typeof value === "function" ? [value.lineNumber ?? 0, value.columnNumber ?? 0] : value,
-  );
+  const described = policiesIn(exported).map((policy) => {
+    // An instance of a class has its check from the prototype.
+    const check: unknown = policy?.check;
+    if (typeof check !== "function" || check.constructor.name.includes("Generator")) return policy;
+    const { lineNumber = 0, columnNumber = 0 } = check as { lineNumber?: number; columnNumber?: number };
+    return { ...policy, check: [lineNumber, columnNumber] };
+  });
+  return JSON.stringify(described, (name, value) => {
+    const isLost = [RegExp, Set, Map, Function].some((kind) => value instanceof kind);
+    if (isLost && name !== "check")
+      throw new TypeError(
+        `${name} is a ${value.constructor.name}, but a policy's config and other fields must be JSON`,
+      );
+    return value;
+  });
 }
 
 function policiesIn(exported: unknown): Policy<unknown>[] {

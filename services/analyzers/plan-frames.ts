@@ -35,12 +35,22 @@ export function planFrames(bytes: Uint8Array, { parts, planMembers }: Needs): Fr
   // Moving a resource introduces nothing, so it is at its new address on both sides.
   const moves = new Map(intent.moves);
   const before = prior.map((raw) => entryOf({ ...raw, address: moves.get(raw.address) ?? raw.address }));
-  const own = ownPlanOf(bytes);
+  const whole = ownPlanOf(bytes);
+  const own = whole && withoutValuesOf(whole, intent.forgets ?? []);
   const frames: Frame[] = [
     { deployment: 1, put: before, drop: [], ...documentsOf(own && planOfNoChange(own)) },
     { deployment: 2, put: planned.map(entryOf), drop: before.map((entry) => entry.key), ...documentsOf(own) },
   ];
   return parseJson(stringifyJson(frames), Number.POSITIVE_INFINITY) as unknown as Frame[];
+}
+
+/** Terraform lists a forgotten resource among the planned values, with none. It would fail every rule that wants one. */
+function withoutValuesOf(plan: Attributes, addresses: string[]): Attributes {
+  const { planned_values = {} } = plan;
+  const kept = mapPlanEntries({ planned_values }, (entry) =>
+    addresses.includes(String(entry.address)) ? undefined : entry,
+  );
+  return { ...plan, ...kept };
 }
 
 /** A recorded plan gets conftest's verdicts. One at the gate must not be decided by a value that it does not know. */

@@ -107,6 +107,16 @@ describe("security group rules", () => {
     expect(await findings(plan)).toMatchObject([{ address: GROUP, verdict: "unknown" }]);
   });
 
+  it("conflict with a new group's dynamic block, and are undetermined beside what may be an old one's", async () => {
+    const added = { [RULE]: { after: rule(443, afterApply(`${GROUP}.id`)) } };
+    expect(await findings({ [GROUP]: { after: group([80], { id: afterApply() }) }, ...added })).toMatchObject([
+      naming(`will remove ${RULE}`),
+    ]);
+    expect(await findings({ [GROUP]: { same: group([80]) }, [RULE]: { after: rule(443) } })).toMatchObject([
+      { address: GROUP, verdict: "unknown", message: expect.stringContaining("if a dynamic block declares") },
+    ]);
+  });
+
   it("stay live when the last inline block is deleted, and the gate says so", async () => {
     const { policies, status } = await check({ [GROUP]: { same: group([22]) } });
     expect(status).toBe("passed");

@@ -28,15 +28,23 @@ export function findClobbers(parties: Party[], prior: Resource[]): { findings: C
   const attributes = parties.flatMap((parent) =>
     ownershipsOf(parent.type).flatMap((row) => (row.kind === "reflected" ? [] : [{ parent, row }])),
   );
+  const undeclared = attributes
+    .map(({ parent, row }) => ({ parent, row, count: countUndeclared(parent, row, everDeclared) }))
+    .filter(({ count }) => count > 0);
   const all = [
     ...attributes.flatMap(({ parent, row }) => checkParent(parent, row, lookup)),
+    ...undeclared.flatMap(({ parent, row }) => doubtOwner(parent, row, lookup)),
     ...checkSingleOwners(parties),
   ];
   const byAddress = new Map<string, Clobber[]>();
   for (const clobber of all) append(byAddress, clobber.address, clobber);
   return {
     findings: [...byAddress.values()].map(merge),
-    notes: attributes.flatMap(({ parent, row }) => noteUndeclared(parent, row, everDeclared)),
+    notes: undeclared.map(
+      ({ parent, row, count }) =>
+        `${parent.address} has ${plural(count, "entry", "entries")} in ${row.attribute} that nothing declares, ` +
+        "unless a dynamic block does; this plan leaves them live",
+    ),
   };
 }
 
@@ -123,23 +131,23 @@ function checkSingleOwners(parties: Party[]): Clobber[] {
   );
 }
 
-function noteUndeclared(parent: Party, row: Ownership, lookup: Lookup): string[] {
-  const { address, attributes, before, declared } = parent;
-  if (
-    !LINGERING.includes(row.attribute) ||
-    !before ||
-    !declared ||
-    isDeclared(parent, row) ||
-    member(attributes, "id") === UNKNOWN
-  )
-    return [];
+/** The entries of a list that neither the parent's configuration nor a standalone child accounts for. */
+function countUndeclared(parent: Party, row: Ownership, lookup: Lookup): number {
+  const { attributes, before, declared } = parent;
+  const lingers = LINGERING.includes(row.attribute) && member(attributes, "id") !== UNKNOWN;
+  if (!lingers || !before || !declared || isDeclared(parent, row)) return 0;
   const claimed = new Set(standaloneChildren(parent, row, lookup).map(({ key }) => key));
-  const count = inlineChildren(parent, row).filter(({ key }) => !claimed.has(key)).length;
-  return count > 0
-    ? [
-        `${address} has ${plural(count, "entry", "entries")} in ${row.attribute} that nothing declares, unless a dynamic block does; this plan leaves them live`,
-      ]
-    : [];
+  return inlineChildren(parent, row).filter(({ key }) => !claimed.has(key)).length;
+}
+
+/** If a dynamic block declares such entries, it will remove a new standalone child. No plan shows whether one does. */
+function doubtOwner(parent: Party, row: Ownership, lookup: Lookup<Party>): Clobber[] {
+  const added = standaloneChildren(parent, row, lookup).flatMap(({ resource }) =>
+    resource!.action === "create" ? resource! : [],
+  );
+  if (added.length === 0) return [];
+  const message = `if a dynamic block declares its ${row.attribute}, it will remove ${namesOf(added)}`;
+  return [{ ...clobber(parent, added, message), verdict: "unknown" }];
 }
 
 function clobber(subject: Party, others: Party[], message: string): Clobber {

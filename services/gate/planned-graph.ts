@@ -1,7 +1,7 @@
 import type { Intent } from "../../model/changes.ts";
 import type { Plan, PlannedChange } from "../../model/plan.ts";
 import { keyOf, type RawResource } from "../../model/resource.ts";
-import { equal } from "../../model/value.ts";
+import { equal, isEmpty } from "../../model/value.ts";
 
 /** A whole stack on each side of a plan, with the resources that it leaves alone. */
 interface PlannedGraph {
@@ -24,7 +24,7 @@ export function plannedGraph(plan: Plan, stored: RawResource[] = []): PlannedGra
     if (change.before && !change.importing) prior.set(...byKey(change.before));
     // One object for both sides is copied to the worker once, and compared at no cost.
     const isSame = change.action === "no-op" && equal(change.before?.attributes, change.after?.attributes);
-    if (change.after) planned.set(keyOf(change), isSame ? change.before! : change.after);
+    if (change.after && !isStripped(change)) planned.set(keyOf(change), isSame ? change.before! : change.after);
     else planned.delete(keyOf(change));
   }
   const addressesOf = (action: PlannedChange["action"]): string[] =>
@@ -39,6 +39,11 @@ export function plannedGraph(plan: Plan, stored: RawResource[] = []): PlannedGra
     planned: [...planned.values()],
     intent: { moves, forgets: addressesOf("forget"), replaces: addressesOf("replace") },
   };
+}
+
+/** An action that a newer tool invents may leave no values, as `forget` does. Those are not there to be checked. */
+function isStripped({ action, before, after }: PlannedChange): boolean {
+  return action !== "replace" && action !== "update" && !isEmpty(before?.attributes) && isEmpty(after?.attributes);
 }
 
 function byKey(resource: RawResource): [string, RawResource] {

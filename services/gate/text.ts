@@ -63,8 +63,9 @@ function reasonOf({ message, chain }: Finding): string {
 export function outcomeOf({ status, errored, findings, policies }: GateResult): string {
   if (errored) return "Blocked: planning stopped with an error, so the plan is incomplete";
   if (status === "blocked") return `Blocked by ${plural(findings.filter(({ blocks }) => blocks).length, "finding")}`;
-  if (status === "unknown") return "Not blocked, but some verdicts are unknown until the apply";
+  if (status === "unknown") return "Not blocked, but some verdicts are unknown";
   if (policies.length === 0) return "Nothing was checked: no policy was named, and none is published";
   const applied = policies.filter(({ matched }) => matched > 0).length;
+  if (applied === 0) return "Nothing was checked: no policy applies to these resources";
   return `Passed: nothing blocks, and ${applied} of ${plural(policies.length, "policy", "policies")} applied`;
 }

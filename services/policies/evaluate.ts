@@ -73,12 +73,12 @@ export async function evaluateProposal(core: Core, request: ProposalRequest): Pr
 }
 
 export function evaluationOf(chosen: Chosen[], { statements, matched }: Judgement): Evaluation {
-  const isBlind = (index: number): boolean => statements.some(({ policy, address }) => policy === index && !address);
+  const hasFindings = (index: number): boolean => statements.some(({ policy }) => policy === index);
   return {
     policies: chosen.map((each, index) => ({
       ...factsOf(each.policy),
       matched: matched[index]!,
-      notes: matched[index] === 0 && !isBlind(index) ? [notApplicable(each)] : [],
+      notes: matched[index] === 0 && !hasFindings(index) ? [notApplicable(each)] : [],
     })),
     findings: statements.map((said) => findingOf(chosen[said.policy]!.policy, said)),
   };

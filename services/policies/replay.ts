@@ -159,8 +159,8 @@ function reportOf(
   const summaryOf = (entrant: Entrant): PolicySummary => {
     const { facts, chosen, analyses = [] } = entrant;
     const count = matched.get(entrant) ?? 0;
-    const isBlind = findings.some(({ policy, address }) => policy === facts.name && address === "");
-    const own = chosen && count === 0 && !isBlind ? [notApplicable(chosen)] : [];
+    const hasFindings = findings.some(({ policy }) => policy === facts.name);
+    const own = chosen && count === 0 && !hasFindings ? [notApplicable(chosen)] : [];
     return { ...facts, matched: count, notes: [...own, ...new Set(analyses.flatMap(({ notes }) => notes))] };
   };
   const policies = entrants

@@ -27,7 +27,7 @@ export class Config {
     const schema = z.strictObject({
       ...limitSettings,
       ...merged((area) => area.settings),
-      stacks: z.record(z.string(), z.strictObject(merged((area) => area.stackSettings))).default({}),
+      stacks: orEmpty(z.record(z.string(), orEmpty(z.strictObject(merged((area) => area.stackSettings))))),
     });
     const document = file === undefined ? {} : ((await parseYaml(readText(file), file)) ?? {});
     return new Config(validate(schema, document, file ?? "the configuration"), resolve(file ? dirname(file) : "."));
@@ -56,9 +56,14 @@ export class Config {
   }
 }
 
+/** In YAML, a key whose lines are all commented out holds null. */
+function orEmpty<Schema extends z.ZodType>(schema: Schema): z.ZodType<z.output<Schema>> {
+  return z.preprocess((value) => value ?? {}, schema);
+}
+
 function readText(file: string): string {
   try {
-    return readFileSync(file, "utf8");
+    return new TextDecoder("utf-8", { fatal: true }).decode(readFileSync(file));
   } catch (error) {
     throw new Problem("invalid", `cannot read the configuration file: ${(error as Error).message}`);
   }

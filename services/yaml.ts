@@ -8,13 +8,17 @@ export async function parseYaml(text: string, file: string): Promise<unknown> {
   const refuse = (offset: number, cause: string): never => {
     throw new Problem("invalid", `${file}, line ${lines.linePos(offset).line}: ${cause}`);
   };
-  for (const error of document.errors) refuse(error.pos[0], error.message);
   visit(document, {
+    Alias(_, alias) {
+      if (!alias.resolve(document)) refuse(alias.range![0], "* starts an alias of no anchor; put the text in quotes");
+    },
     Scalar(_, { value, source = "", range }) {
       const changed = /^[-+]?0\d/.test(source) || (/^[-+]?\d+$/.test(source) && !Number.isSafeInteger(value));
       if (typeof value === "number" && changed) refuse(range![0], "this number would lose digits; put it in quotes");
     },
   });
+  for (const { pos, code, message } of document.errors)
+    refuse(pos[0], code === "MULTIPLE_DOCS" ? "a second document starts here; give only one" : message);
   try {
     return document.toJS();
   } catch (error) {

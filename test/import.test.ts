@@ -1,6 +1,8 @@
 import { readdirSync, readFileSync, symlinkSync, utimesSync } from "node:fs";
 import { join } from "node:path";
+import { gzipSync } from "node:zlib";
 import { beforeAll, describe, expect, test } from "vitest";
+import { surveyPaths } from "../services/record/import/local-files.ts";
 import { exampleFolder, folderWith, openApp, ROOT, story } from "./harness.ts";
 import { stateOf } from "./states.ts";
 import { describeWithSamples, SAMPLES } from "./tools.ts";
@@ -200,6 +202,19 @@ describe("a file as people save it", () => {
   ])("is refused as: %s", async (cause, content) => {
     const file = join(folderWith({ file: content }), "file");
     await expect(async () => app.import("refused", file)).rejects.toThrow(cause);
+  });
+
+  test("is found when compressed under any name, and is named when it lies too deep", () => {
+    const folder = folderWith({
+      "monday.gz": gzipSync(state(1)),
+      "notes.gz": gzipSync("text"),
+      "2026/03/03/terraform.tfstate": state(2),
+      "2026/config/.terraform/terraform.tfstate": "{}",
+    });
+    expect(surveyPaths([folder], 1e6)).toMatchObject({
+      runs: [{ serial: 1 }],
+      skipped: [expect.stringContaining("2026/03: it lies too deep")],
+    });
   });
 
   test("is found beside a link that leads nowhere", async () => {

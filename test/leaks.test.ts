@@ -111,6 +111,7 @@ test("no secret is in any response, report, notification, metric, log line, temp
     at: ["1", "9", "10"],
     from: ["0", "9"],
     type: ["aws_ssm_parameter"],
+    name: ["prints"],
     ever: ["true"],
   };
   const { paths } = await (
@@ -136,7 +137,12 @@ test("no secret is in any response, report, notification, metric, log line, temp
       }
     }
   }
-  expect(answered.size).toBeGreaterThan(25);
+  // The first gives a state in clear, the second only counts, and the feed is read below.
+  expect(Object.keys(paths).filter((template) => paths[template].get && !answered.has(template))).toEqual([
+    "/api/v1/stacks/{stack}/state/raw",
+    "/api/v1/stacks/{stack}/runs/{run}",
+    "/api/v1/feed",
+  ]);
   const query = '{ stack(name: "shop") { state { resources { address attributes } } } }';
   await http("/api/v1/graphql", { method: "POST", body: JSON.stringify({ query }) });
   expect(seen.get("/api/v1/graphql")).toContain("$secret");

@@ -22,7 +22,7 @@ export async function importFromBucket(cli: Invocation, options: BucketImport): 
 }
 
 function describe({ deployments, stacks, ignored, problems }: ImportedBucket, dryRun = false): string[] {
-  const row = ({ stack, source, versions, fresh, deployments: added, deleted }: ImportedStack) => {
+  const row = ({ stack, source, versions, fresh, deployments: added, deleted }: ImportedStack): (string | number)[] => {
     return [stack, versions, fresh, dryRun ? "" : added, deleted ? `${source} (now deleted)` : source];
   };
   const notes = [

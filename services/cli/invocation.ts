@@ -1,11 +1,11 @@
 import { existsSync } from "node:fs";
-import { userInfo } from "node:os";
 import { join, resolve } from "node:path";
 import { stringifyJson } from "../../model/json.ts";
 import { Problem } from "../../model/problem.ts";
 import type { Client } from "../api/client.ts";
 import type { Core } from "../core.ts";
 import { describeFailure } from "../server-log.ts";
+import { userName } from "../user-name.ts";
 import { printable } from "./text.ts";
 
 export interface GlobalOptions {
@@ -117,10 +117,5 @@ export class Invocation {
 
 /** No token's name has a colon, so nobody can pose as this. */
 export function localActor(): string {
-  try {
-    return `local:${userInfo().username}`;
-  } catch {
-    // A container can run under a user id that has no name.
-    return `local:${process.getuid?.()}`;
-  }
+  return `local:${userName()}`;
 }

@@ -5,6 +5,8 @@ import { importRuns } from "../../record/import/importer.ts";
 import { maxBundleBytes } from "../../record/import/sizes.ts";
 import { releaseLock } from "../../record/locks.ts";
 import { restoreState } from "../../record/restore.ts";
+import { recordingSince } from "../../record/run/copies.ts";
+import { addReceipts, listReceipts } from "../../record/s3/receipts.ts";
 import { maxFileBytes } from "../body.ts";
 import { route } from "../route.ts";
 import { at } from "../schemas.ts";
@@ -53,6 +55,30 @@ export const recordingRoutes = [
     role: "reader",
     reply: z.object({ maxFileBytes: z.number() }),
     handle: ({ core }) => ({ maxFileBytes: maxFileBytes(core) }),
+  }),
+  route({
+    operation: "GET /stacks/{stack}/receipts",
+    summary: "The receipts of the object versions that have been imported from buckets",
+    role: "deployer",
+    reply: z.object({
+      receipts: z.array(z.string()),
+      recordingSince: z.number().optional().describe("Versions from this time on should wait for a run to end"),
+    }),
+    handle: ({ core, params }) => ({
+      receipts: listReceipts(core, params.stack),
+      recordingSince: recordingSince(core, params.stack),
+    }),
+  }),
+  route({
+    operation: "POST /stacks/{stack}/receipts",
+    summary: "Note that object versions have been imported",
+    role: "deployer",
+    body: z.strictObject({ source: z.string().max(2000), receipts: z.array(z.string().max(64)).max(10_000) }),
+    reply: z.object({}),
+    async handle({ core, caller, params, body }) {
+      await addReceipts(core, params.stack, caller.name, body.source, body.receipts);
+      return {};
+    },
   }),
   route({
     operation: "POST /stacks/{stack}/restore",

@@ -2,9 +2,7 @@ import * as z from "zod";
 import { OUTCOMES } from "../../../model/events.ts";
 import { Problem } from "../../../model/problem.ts";
 import { liveRange } from "../../record/live.ts";
-import { recordingSince } from "../../record/run/copies.ts";
 import { findRun } from "../../record/run/runs-projection.ts";
-import { addReceipts, listReceipts } from "../../record/s3/receipts.ts";
 import { route } from "../route.ts";
 
 export const runsRoutes = [
@@ -49,30 +47,6 @@ export const runsRoutes = [
         served: liveRange(core.db, stream).last !== null,
         spoolKey: stream.key.digest(`spool ${run.id}`),
       };
-    },
-  }),
-  route({
-    operation: "GET /stacks/{stack}/receipts",
-    summary: "The receipts of the object versions that have been imported from buckets",
-    role: "deployer",
-    reply: z.object({
-      receipts: z.array(z.string()),
-      recordingSince: z.number().optional().describe("Versions from this time on should wait for a run to end"),
-    }),
-    handle: ({ core, params }) => ({
-      receipts: listReceipts(core, params.stack),
-      recordingSince: recordingSince(core, params.stack),
-    }),
-  }),
-  route({
-    operation: "POST /stacks/{stack}/receipts",
-    summary: "Note that object versions have been imported",
-    role: "deployer",
-    body: z.strictObject({ source: z.string().max(2000), receipts: z.array(z.string().max(64)).max(10_000) }),
-    reply: z.object({}),
-    async handle({ core, caller, params, body }) {
-      await addReceipts(core, params.stack, caller.name, body.source, body.receipts);
-      return {};
     },
   }),
 ] as const;

@@ -60,7 +60,7 @@ async function importFiles(cli: Invocation, stack: string, paths: string[]): Pro
   const { deployments: total } = await client.call("GET /stacks/{stack}", { params: { stack } });
   cli.progress();
   cli.print({ ...sent, skipped }, ({ deployments, files }) => [
-    ...skipped.map((name) => printable(`Skipped ${name}: it is not a state, plan or stream.`)),
+    ...skipped.map((cause) => printable(`Skipped ${cause}.`)),
     `Added ${plural(deployments, "deployment")}${files > 0 ? ` and ${plural(files, "plan or stream", "plans and streams")}` : ""} to ${stack}, which has ${total}.`,
   ]);
 }

@@ -1,5 +1,5 @@
 import { readdirSync, readFileSync, type Stats, statSync } from "node:fs";
-import { basename, dirname, join } from "node:path";
+import { basename, dirname, join, relative } from "node:path";
 import { groupBy } from "../../../model/groups.ts";
 import { parseJson } from "../../../model/json.ts";
 import { about, Problem } from "../../../model/problem.ts";
@@ -19,6 +19,8 @@ import { checkSize } from "./sizes.ts";
 import { byName, groupIntoRuns, orderRuns, type SurveyedFile, type SurveyedRun, Surveyor } from "./survey.ts";
 
 const MUST_IMPORT = /\.(?:tfstate(?:\.(?!lock)[^/]*)?|jsonl|ndjson)$/i;
+const HIDDEN = /(?:^|[\\/])\./;
+const START_BYTES = 64;
 const LOOKS_LIKE_OURS =
   /"(?:lineage|terraform_version|resource_changes|checkpoint|changeSummary)"|"version","deployment"/;
 
@@ -27,7 +29,7 @@ type LocalRun = SurveyedRun<LocalFile>;
 
 export interface LocalImport {
   runs: LocalRun[];
-  /** JSON files in a folder that are neither states, plans nor streams. */
+  /** The files in a folder that might have been meant, each with why it is left out. */
   skipped: string[];
 }
 
@@ -54,7 +56,10 @@ export function surveyPaths(paths: string[], maxBytes: number, stack?: string): 
     ...(stacks.length > 0 ? survey.backend(chooseStack(stacks, stack)) : []),
     ...[...groupBy(named, ({ name }) => dirname(name)).values()].flatMap((files) => groupIntoRuns(files)),
   ];
-  if (runs.length === 0) throw new Problem("invalid", `there is no state, plan or stream in ${paths.join(", ")}`);
+  if (runs.length === 0) {
+    const skipped = survey.skipped.slice(0, 1).map((cause) => `; skipped ${cause}`);
+    throw new Problem("invalid", `there is no state, plan or stream in ${paths.join(", ")}${skipped}`);
+  }
   for (const run of runs) checkSize(run, maxBytes);
   return { runs: orderRuns(runs), skipped: survey.skipped };
 }
@@ -73,14 +78,18 @@ class LocalSurvey {
     const stats = statSync(name);
     const plainName = name.replace(COMPRESSED_NAME, "");
     const required = named || MUST_IMPORT.test(plainName);
-    if (!required && !plainName.toLowerCase().endsWith(".json") && !startsLikeJson(name)) return [];
+    const isNamedJson = required || plainName.toLowerCase().endsWith(".json");
+    const isCompressed = plainName !== name && !plainName.endsWith(".tar");
+    const start = Buffer.alloc(START_BYTES);
+    if (!isNamedJson && !isCompressed && !startsLikeJson(start.subarray(0, readStart(name, start)))) return [];
     const { bytes, readInto } = this.#reader.read(name, stats, this.#surveyor.held);
+    if (!isNamedJson && !startsLikeJson(bytes)) return [];
     try {
       const examined = this.#surveyor.examine(name, bytes);
       return [{ ...examined, name, size: bytes.length, modified: Math.floor(stats.mtimeMs), readInto }];
     } catch (error) {
       if (required || !isOtherJson(bytes)) throw error;
-      this.skipped.push(name);
+      this.skipped.push(`${name}: it is not a state, plan or stream`);
       return [];
     }
   }
@@ -94,10 +103,11 @@ class LocalSurvey {
     const statsOf = (name: string): Stats | undefined => statSync(name, { throwIfNoEntry: false });
     const files = names.filter((name) => statsOf(name)?.isFile()).flatMap((name) => this.file(name, { named: false }));
     // That folder holds a working folder's other workspaces, and each of those is another stack.
-    const subfolders = names.filter(
-      (name) => levels > 1 && statsOf(name)?.isDirectory() && basename(name) !== "terraform.tfstate.d",
-    );
-    return [...groupIntoRuns(files), ...subfolders.flatMap((subfolder) => this.folder(subfolder, levels - 1))];
+    const subfolders = names.filter((name) => statsOf(name)?.isDirectory() && basename(name) !== "terraform.tfstate.d");
+    if (levels > 1) return [...groupIntoRuns(files), ...subfolders.flatMap((each) => this.folder(each, levels - 1))];
+    for (const subfolder of subfolders.filter(holdsOurs))
+      this.skipped.push(`${subfolder}: it lies too deep; name the folders that hold its files`);
+    return groupIntoRuns(files);
   }
 
   backend({ updates, current }: BackendStack<BackendFile>): LocalRun[] {
@@ -114,11 +124,17 @@ class LocalSurvey {
   }
 }
 
+function holdsOurs(folder: string): boolean {
+  return readdirSync(folder, { recursive: true, withFileTypes: true }).some(
+    ({ name, parentPath }) =>
+      MUST_IMPORT.test(name.replace(COMPRESSED_NAME, "")) && !HIDDEN.test(relative(folder, parentPath)),
+  );
+}
+
 /** In any encoding, so that a file in the wrong one is reported and not passed over. */
-function startsLikeJson(name: string): boolean {
-  const start = Buffer.alloc(64);
-  return start
-    .toString("latin1", 0, readStart(name, start))
+function startsLikeJson(bytes: Buffer): boolean {
+  return bytes
+    .toString("latin1", 0, START_BYTES)
     .replace(/[^!-~]/g, "")
     .startsWith('{"');
 }

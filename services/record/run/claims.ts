@@ -1,7 +1,8 @@
 import { execFile } from "node:child_process";
-import { hostname, userInfo } from "node:os";
+import { hostname } from "node:os";
 import { promisify } from "node:util";
 import type { Claims } from "../../../model/events.ts";
+import { userName } from "../../user-name.ts";
 
 type Found = Record<string, string | undefined>;
 
@@ -49,13 +50,4 @@ async function fromGit(cwd: string): Promise<Found> {
     branch: /^# branch\.head (?!\(detached\)$)(.+)$/m.exec(stdout)?.[1],
     uncommitted: /^[^#\n]/m.test(stdout) ? "true" : undefined,
   };
-}
-
-function userName(): string {
-  try {
-    return userInfo().username;
-  } catch {
-    // A container can run under a user id that has no name.
-    return String(process.getuid?.());
-  }
 }

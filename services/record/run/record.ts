@@ -1,4 +1,5 @@
 // The server's side of a run: each entry becomes one commit, and an entry that is sent again adds nothing.
+import type { Claims } from "../../../model/events.ts";
 import { about, Problem } from "../../../model/problem.ts";
 import type { StepEvent } from "../../../model/transcript.ts";
 import type { Caller } from "../../access/caller.ts";
@@ -57,7 +58,7 @@ function start(core: Core, draft: Draft, id: string, entry: EntryOf<"start">, fo
   });
 }
 
-function addLonePlan(core: Core, draft: Draft, claims: Record<string, string>, file: HashedFile): void {
+function addLonePlan(core: Core, draft: Draft, claims: Claims, file: HashedFile): void {
   const digest = digestDocument(draft.stream.key, file.hash);
   if (core.history.timeline(draft.stream).attachmentsWithDigest(digest).length > 0) return;
   draft.add({ type: "run.planned", data: { claims } });

@@ -1,7 +1,7 @@
 import { beforeAll, expect, it } from "vitest";
 import { openApp } from "../test/harness.ts";
 import { uploaded } from "../test/policies.ts";
-import { stateOf } from "../test/states.ts";
+import { marking, stateOf } from "../test/states.ts";
 
 const CASES = [
   ["a.password === a.user", "unknown"],
@@ -21,6 +21,7 @@ const CASES = [
   ["Array.isArray(a.password) && a.password.length > 99", "unknown"],
   ["Object.values(a).some((value) => !isSecret(value) && typeof value === 'string' && value === 'x')", "pass"],
   ["a.password === a.user + 1 || a.port === 22", "fail"],
+  ["typeof a.password !== 'string'", "unknown"],
   ["a.password === a.copy", "fail"],
   ["[a.copy].includes(a.password)", "fail"],
   ["a.password === '' || a.password === null || a.password === undefined || a.password !== a.copy", "pass"],
@@ -42,4 +43,16 @@ beforeAll(async () => {
 
 it.each(CASES.map((each, index) => [...each, index]))("a secret in `%s` gives %s", (_, verdict, index) => {
   expect(findings.find(({ policy }) => policy === `p${index}`)?.verdict ?? "pass").toBe(verdict);
+});
+
+it("gives unknown in a built-in policy too", async () => {
+  const app = await openApp();
+  const acl = (bucket, more) => ({ bucket, acl: "public-read", ...more });
+  const hidden = acl("b", { $instance: marking("acl") });
+  await app.write(
+    "app",
+    stateOf({ "aws_s3_bucket_acl.a": acl("a", { acl: "authenticated-read" }), "aws_s3_bucket_acl.b": hidden }),
+  );
+  const report = await app.client.call("POST /replays", { body: { policies: [{ name: "aws/no-public-bucket" }] } });
+  expect(report.findings).toMatchObject([{ verdict: "fail" }, { address: "aws_s3_bucket_acl.b", verdict: "unknown" }]);
 });

@@ -22,7 +22,7 @@ const description = z.strictObject({
 export type Description = z.output<typeof description>;
 
 /** A policy that is ready to run: its place among the loaded bundles, and its final configuration. */
-export type Runnable = Description & { bundle: number; literals: string[] };
+export type Runnable = Description & { bundle: number };
 
 /** Reads the JSON in which the sandbox lists a file's policies. */
 export function readDescriptions(text: string): Description[] {

@@ -81,9 +81,7 @@ export class Evaluator {
   ) {
     this.matched = policies.map(() => new Set());
     this.#checks = policies.map(() => new Map());
-    const selections = policies.map(
-      ({ bundle, name, config, literals }): Selection => ({ bundle, name, config, literals }),
-    );
+    const selections = policies.map(({ bundle, name, config }): Selection => ({ bundle, name, config }));
     runner.start(JSON.stringify(selections), (text) => {
       const query: Query = JSON.parse(text);
       const cell = this.#cells.create(() => answer(this.world, query));

@@ -2,7 +2,7 @@
 const QUOTED = /(?=(["'])((?:(?!\1)[^\\\n]|\\.){1,100})\1)/g;
 const MAX_LITERALS = 400;
 
-/** The texts that some code or JSON could compare a value with. Libraries come first in a bundle, so the last are kept. */
+/** The texts that some code or JSON could compare a value with. If there are too many, the last are kept. */
 export function literalsIn(...sources: string[]): string[] {
   const texts = sources.flatMap((source) => Array.from(source.matchAll(QUOTED), (match) => decode(match[2]!)));
   return [...new Set(texts.reverse())].slice(0, MAX_LITERALS);

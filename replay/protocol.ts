@@ -46,8 +46,6 @@ export interface Selection {
   bundle: number;
   name: string;
   config: unknown;
-  /** The texts in its code and its configuration. */
-  literals: string[];
 }
 
 /** The variable through which the twin of a bundle reports its comparisons. */

@@ -74,9 +74,9 @@ export function testPolicy<Config>(
   const [described] = readDescriptions(describePolicies(policy));
   const config = { ...described!.config, ...options.config };
   const literals = literalsIn(stringifyJson(deployments), String(policy.check), JSON.stringify(config));
-  const runnable: Runnable = { ...described!, bundle: 0, config, literals };
+  const runnable: Runnable = { ...described!, bundle: 0, config };
   const frames = framesOf(deployments, options);
-  const start = (): Evaluator => new Evaluator([runnable], runnerFor(policy));
+  const start = (): Evaluator => new Evaluator([runnable], runnerFor(policy, literals));
 
   const evaluator = start();
   const replayer = new Replayer(evaluator);
@@ -118,8 +118,8 @@ function resultsOf(evaluator: Evaluator): string[] {
     .sort();
 }
 
-function runnerFor(policy: unknown): Runner {
-  const runner = trustedRunner(policy);
+function runnerFor(policy: unknown, literals: string[]): Runner {
+  const runner = trustedRunner(policy, () => literals);
   return {
     ...runner,
     run(batch) {

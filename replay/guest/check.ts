@@ -15,9 +15,8 @@ const COMPARES = "it compares a secret with a value that is not one";
 export interface Chosen {
   policy: Policy<unknown>;
   value: unknown;
-  literals: string[];
-  /** The same policy in the twin of its bundle, where there is one. */
-  twin(watcher: Watcher): Policy<unknown> | undefined;
+  /** The same policy in the twin of its bundle. A unit test has no bundle, and gives the texts that it holds instead. */
+  twin(watcher: Watcher): Policy<unknown> | string[];
 }
 
 const clock: Cells = new Map();
@@ -83,30 +82,34 @@ export function runCheck(chosen: Chosen, handle: Handle): Outcome | undefined {
   config = chosen.value;
   const outcome = attempt(chosen.policy);
   if (secrets.read.size === 0 && !secrets.aware) return outcome;
-  const isDecided = outcome === undefined || outcome.verdict === "fail";
-  const misuse = isDecided && secrets.read.size > 0 && misuseOfSecrets(chosen, outcome);
-  Object.assign(secrets, { read: new Set(), aware: false, token: undefined });
-  return misuse ? { verdict: "unknown", messages: [misuse], chain: [] } : outcome;
+  try {
+    const isDecided = outcome === undefined || outcome.verdict === "fail";
+    const misuse = isDecided && secrets.read.size > 0 && misuseOfSecrets(chosen, outcome);
+    return misuse ? { verdict: "unknown", messages: [misuse], chain: [] } : outcome;
+  } finally {
+    Object.assign(secrets, { read: new Set(), aware: false, token: undefined });
+  }
 }
 
 /**
  * `password === "changeme"` is false for a token whatever the password is. So each secret that was read is replaced in
- * turn by what it may have been compared with, to see whether the verdict would change.
+ * turn by what it was compared with, to see whether the verdict would change.
  */
-function misuseOfSecrets({ policy, literals, twin }: Chosen, outcome: Outcome | undefined): string | undefined {
+function misuseOfSecrets(chosen: Chosen, outcome: Outcome | undefined): string | undefined {
   const { read, aware } = secrets;
-  const watched = twin(watcher);
+  const twin = chosen.twin(watcher);
   watcher.reset();
-  if (watched) attempt(watched);
+  if (!Array.isArray(twin)) attempt(twin);
   const changesVerdict = (standIn: unknown): boolean =>
     [...read].some((token) => {
       Object.assign(secrets, { token, standIn });
-      return attempt(policy)?.verdict !== outcome?.verdict;
+      return attempt(chosen.policy)?.verdict !== outcome?.verdict;
     });
   // A check that asks which values are secrets would see through a stand-in.
   if (aware) return watcher.compared.size > 0 ? COMPARES : undefined;
-  if ([...watcher.compared, ...literals].some(changesVerdict)) return COMPARES;
-  return watcher.askedKind && !outcome ? "it asks for the type of a secret; test isSecret first" : undefined;
+  if ((Array.isArray(twin) ? twin : [...watcher.compared]).some(changesVerdict)) return COMPARES;
+  if (!watcher.askedKind || (outcome && !changesVerdict("text"))) return undefined;
+  return "it asks for the type of a secret; test isSecret first";
 }
 
 function attempt(policy: Policy<unknown>): Outcome | undefined {

@@ -17,7 +17,7 @@ const runtime = createRuntime(bundles, (bundle, watcher) => {
   Math.random = constant;
   twins[bundle] ??= defaultOf(new Function(WATCHER, twinCode(bundle))(watcher));
   Math.random = random;
-  return twins[bundle];
+  return { exported: twins[bundle] };
 });
 // A line left over from debugging in a unit test is no reason to fail.
 Object.assign(globalThis, { console: { log: ignore, debug: ignore, info: ignore, warn: ignore, error: ignore } });

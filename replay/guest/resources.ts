@@ -12,14 +12,14 @@ export class LiveResource implements Resource {
   declare readonly provider: string;
   declare readonly deposed: string | undefined;
   declare readonly tainted: boolean;
-  readonly attributes: Attributes;
+  declare readonly attributes: Attributes;
   readonly #handle: Handle;
   readonly #cells: Cells = new Map();
 
   constructor(handle: Handle) {
     this.#handle = handle;
-    this.attributes = new Proxy(new Behind(this, handle), ATTRIBUTES);
     Object.defineProperties(this, FIELDS);
+    this.attributes = new Proxy(new Behind(this, handle), ATTRIBUTES);
     Object.freeze(this);
   }
 

@@ -12,8 +12,11 @@ export interface Runtime extends Guest {
   running(): number;
 }
 
-/** `bundles` holds the default export of each bundle, and `twinOf` gives that of its twin. */
-export function createRuntime(bundles: unknown[], twinOf?: (bundle: number, watcher: Watcher) => unknown): Runtime {
+/** Gives the default export of a bundle's twin, or else the texts that a secret may be compared with. */
+export type TwinOf = (bundle: number, watcher: Watcher) => { exported: unknown } | string[];
+
+/** `bundles` holds the default export of each bundle. */
+export function createRuntime(bundles: unknown[], twinOf: TwinOf): Runtime {
   let chosen: (Chosen & { reads: Map<Handle, number[]> })[] = [];
   let running = 0;
   return {
@@ -21,12 +24,13 @@ export function createRuntime(bundles: unknown[], twinOf?: (bundle: number, watc
       connect(ask);
       forgetResources();
       forgetTokens();
-      chosen = (JSON.parse(selections) as Selection[]).map(({ bundle, name, config, literals }) => {
-        const find = (exported: unknown): Policy<unknown> | undefined =>
-          policiesIn(exported).find((each) => each.name === name);
-        // Built-in policies come without literals: they are trusted not to misuse a secret.
-        const twin: Chosen["twin"] = (watcher) => (literals.length > 0 ? find(twinOf?.(bundle, watcher)) : undefined);
-        const choice = { policy: find(bundles[bundle])!, twin, value: config, literals, reads: new Map() };
+      chosen = (JSON.parse(selections) as Selection[]).map(({ bundle, name, config }) => {
+        const find = (exported: unknown): Policy<unknown> => policiesIn(exported).find((each) => each.name === name)!;
+        const twin: Chosen["twin"] = (watcher) => {
+          const found = twinOf(bundle, watcher);
+          return Array.isArray(found) ? found : find(found.exported);
+        };
+        const choice = { policy: find(bundles[bundle]), twin, value: config, reads: new Map() };
         revive(choice, [config]);
         return choice;
       });

@@ -44,6 +44,9 @@ const watchKeyword: KeywordDefinition = {
 export async function schemaBundle(source: SchemaSource): Promise<Bundle> {
   const { file, files } = source;
   const schema = validate(header, await parseYaml(files[file]!, file), file);
+  if ("terraform_version" in schema || "format_version" in schema) {
+    throw new Problem("invalid", `${file} is a plan or a state, not a policy; \`check\` takes the plan first`);
+  }
   const name = file.replace(/(?:\.schema)?\.\w+$/, "");
   const types = schema["x-types"] ?? /^[a-z\d]+_\w+(?=\.|$)/.exec(name)?.slice(0, 1);
   if (!types)

@@ -72,7 +72,7 @@ export function detailsOf({ message, chain, latest, waiver }: AnyFinding): strin
     message,
     ...path(chain),
     ...(latest
-      ? [`at last: ${latest.message}`, ...(latest.chain.join() === chain.join() ? [] : path(latest.chain))]
+      ? [`latest: ${latest.message}`, ...(latest.chain.join() === chain.join() ? [] : path(latest.chain))]
       : []),
     ...(waiver ? [`waived until ${showTime(waiver.expires)}: ${waiver.reason}`] : []),
   ];

@@ -2,7 +2,6 @@ import type { MessagePort } from "node:worker_threads";
 import builtIn from "../../../replay/builtin/index.ts";
 import type { Runnable } from "../../../replay/description.ts";
 import { Evaluator, Halt, type Runner, WHOLE } from "../../../replay/evaluator.ts";
-import { literalsIn } from "../../../replay/literals.ts";
 import { Sandbox } from "../../../replay/sandbox.ts";
 import { trustedRunner } from "../../../replay/trusted-runner.ts";
 import type { History } from "../../history/history.ts";
@@ -31,6 +30,9 @@ export interface Workplace {
   wary: boolean;
 }
 
+/** A built-in has read a secret. Only the sandbox can tell what it then did with it, so the work starts again there. */
+class ReadSecret extends Error {}
+
 /**
  * Some policies, and their sandbox unless all are trusted. It lasts for one task, so nothing that a policy keeps can
  * reach another request.
@@ -50,11 +52,7 @@ export class Session {
     const bundles = new Map(chosen.map(({ policy, bundle }) => [policy.hash, bundle]));
     this.#isTrusted = chosen.every(({ trusted }) => trusted);
     this.#bundles = [...bundles.values()];
-    this.#policies = chosen.map(({ policy, bundle }) => ({
-      ...policy,
-      bundle: [...bundles.keys()].indexOf(policy.hash),
-      literals: policy.builtIn ? [] : literalsIn(bundle.code, JSON.stringify(policy.config)),
-    }));
+    this.#policies = chosen.map(({ policy }) => ({ ...policy, bundle: [...bundles.keys()].indexOf(policy.hash) }));
   }
 
   /**
@@ -69,8 +67,9 @@ export class Session {
         this.#halts = this.#halts.map(fromTheStart);
         return result;
       } catch (error) {
-        if (!(error instanceof Halt)) throw error;
-        this.#halts.push(error);
+        if (error instanceof Halt) this.#halts.push(error);
+        else if (error instanceof ReadSecret) this.#isTrusted = false;
+        else throw error;
         this.#runner = undefined;
       }
     }
@@ -78,7 +77,9 @@ export class Session {
 
   async #open(): Promise<Runner> {
     if (this.#isTrusted) {
-      const runner = trustedRunner(builtIn);
+      const runner = trustedRunner(builtIn, () => {
+        throw new ReadSecret();
+      });
       return {
         ...runner,
         run: (batch) => {

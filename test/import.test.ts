@@ -2,6 +2,7 @@ import { readdirSync, readFileSync, symlinkSync, utimesSync } from "node:fs";
 import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { beforeAll, describe, expect, test } from "vitest";
+import { exampleFiles } from "../services/demo/example-history.ts";
 import { surveyPaths } from "../services/record/import/local-files.ts";
 import { exampleFolder, folderWith, openApp, ROOT, story } from "./harness.ts";
 import { stateOf } from "./states.ts";
@@ -44,6 +45,13 @@ describe("the example history", () => {
       files: 0,
     });
     expect(app.core.history.stack("shop").version).toBe(version);
+  });
+
+  test("adds nothing after a checkout has changed its line endings", async () => {
+    const changed = Object.entries(exampleFiles())
+      .filter(([name]) => /^0[189]\/(?:state|plan|apply)/.test(name))
+      .map(([name, text]) => [name, text.replaceAll("\n", "\r\n")]);
+    expect(await app.import("shop", folderWith(Object.fromEntries(changed)))).toEqual({ deployments: 0, files: 0 });
   });
 
   test("logs each step with its evidence, and invents none", async () => {

@@ -87,7 +87,7 @@ class Importer {
 
     const twin = stateFile && this.#twinOf(stateFile, run);
     // A run that changed nothing leaves the same state, and is told apart by a transcript of its own.
-    const isOwnRun = ran && twin && this.#timeline.attachments(twin).some(({ kind }) => kind === "transcript");
+    const isOwnRun = ran && twin && this.#has(twin, "transcript");
     if (twin !== undefined && !isOwnRun) {
       this.#merge(twin, evidence, run);
       return;
@@ -106,6 +106,11 @@ class Importer {
     if (after !== this.#place.after) {
       this.#place = this.#placeAfter(after);
       state = parse();
+    }
+    if (ran && this.#isResaved(run) && (!state || this.#place.writer.repeats(state))) {
+      const hasPlan = this.#has(this.#place.deployment!, "plan");
+      this.#merge(this.#place.deployment, { plans: hasPlan ? [] : evidence.plans, transcripts: [] }, run);
+      return;
     }
     // An operation with an outcome that left an older state as it was is still a run of its own.
     const wroteNothing = run.outcome !== undefined && (state?.snapshot.header.time ?? 0) < run.started;
@@ -183,6 +188,16 @@ class Importer {
     for (const [, file] of [...plans, ...transcripts]) this.#added.add(file.hash);
     this.result.files += plans.length + transcripts.length;
     return steps;
+  }
+
+  /** A transcript that was saved another way has other bytes, but still the times of the deployment that it made. */
+  #isResaved({ started, finished }: Run): boolean {
+    const stored = this.#place.deployment && this.#timeline.deployment(this.#place.deployment);
+    return !!stored && stored.time === started && stored.finished === finished && this.#has(stored.id, "transcript");
+  }
+
+  #has(deployment: string, kind: "plan" | "transcript"): boolean {
+    return this.#timeline.attachments(deployment).some((attachment) => attachment.kind === kind);
   }
 
   #hasAttachment({ hash }: File): boolean {

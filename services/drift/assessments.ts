@@ -6,8 +6,9 @@ import type { Assessment } from "../../model/drift/assessment.ts";
 import type { DocumentRef } from "../../model/events.ts";
 import { parseJson, stringifyJson } from "../../model/json.ts";
 import type { History } from "../history/history.ts";
-import { digestDocument, type Match } from "../log/document-codec.ts";
+import { digestDocument } from "../log/document-codec.ts";
 import type { Draft } from "../log/draft.ts";
+import type { Match } from "../log/matches.ts";
 import type { Stream } from "../log/store.ts";
 import { driftChecks } from "./tables.ts";
 

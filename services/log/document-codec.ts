@@ -3,6 +3,7 @@
 import { hash, subtle } from "node:crypto";
 import type { DocumentRef } from "../../model/events.ts";
 import { compress, decompress } from "./compression.ts";
+import { type Match, refineMatches } from "./matches.ts";
 import type { StreamKey } from "./sealing.ts";
 
 export const BLOCK_BYTES = 512 * 1024;
@@ -12,13 +13,6 @@ const MAX_PATCH_BYTES = 16 * 1024 * 1024;
 const DELTA_COST = 16 * 1024;
 const MIN_CHAIN_COST = 256 * 1024;
 const CHAIN_COST_PER_BYTE = 0.6;
-
-/** A run of bytes that a document shares with its base. */
-export interface Match {
-  offset: number;
-  baseOffset: number;
-  length: number;
-}
 
 /** The deltas between a document and its keyframe. */
 export interface Chain {
@@ -86,7 +80,8 @@ function encodeKeyframe(bytes: Buffer): { parts: Uint8Array[]; chain: Chain } {
 }
 
 function encodeDelta(bytes: Buffer, base: Base): { parts: Uint8Array[]; chain: Chain } | undefined {
-  const patched = base.matches.reduce((rest, match) => rest - match.length, bytes.length);
+  const matches = refineMatches(bytes, base.bytes, base.matches);
+  const patched = matches.reduce((rest, match) => rest - match.length, bytes.length);
   const chain = { depth: base.chain.depth + 1, cost: base.chain.cost + DELTA_COST + patched };
   const affordable = Math.max(MIN_CHAIN_COST, bytes.length * CHAIN_COST_PER_BYTE);
   if (chain.depth > MAX_DEPTH || chain.cost > affordable || patched > MAX_PATCH_BYTES) return undefined;
@@ -95,7 +90,7 @@ function encodeDelta(bytes: Buffer, base: Base): { parts: Uint8Array[]; chain: C
   const frames: Uint8Array[] = [];
   let [at, baseAt] = [0, 0];
   const end = { offset: bytes.length, baseOffset: base.bytes.length, length: 0 };
-  for (const { offset, baseOffset, length } of [...base.matches, end]) {
+  for (const { offset, baseOffset, length } of [...matches, end]) {
     if (offset > at) {
       // What lay between the same two matches in the base is the gap's earlier version.
       const similar = base.bytes.subarray(baseAt, Math.min(baseOffset, baseAt + 2 * (offset - at) + 4096));

@@ -3,7 +3,7 @@
 import { MAX_NESTING, parseJson } from "../../model/json.ts";
 import { Problem } from "../../model/problem.ts";
 import type { Attributes } from "../../model/value.ts";
-import type { Match } from "../log/document-codec.ts";
+import type { Match } from "../log/matches.ts";
 import type { Cut, Hint, Items, Outliner, Parsed, Piece, Shape } from "./piece.ts";
 import { Siblings } from "./siblings.ts";
 

@@ -2,7 +2,7 @@ import { parseJson } from "../../model/json.ts";
 import { Problem } from "../../model/problem.ts";
 import type { RawResource, ResourceName } from "../../model/resource.ts";
 import { type Attributes, equal } from "../../model/value.ts";
-import type { Match } from "../log/document-codec.ts";
+import type { Match } from "../log/matches.ts";
 import { Census } from "./census.ts";
 import { cut } from "./cut.ts";
 import { allEntries, type Entry, unsharedEntries } from "./entries.ts";

@@ -5,8 +5,9 @@ import type { Change, ResourceName } from "../../model/resource.ts";
 import { equal } from "../../model/value.ts";
 import type { History } from "../history/history.ts";
 import type { StateRow } from "../history/timeline.ts";
-import { digestDocument, type Match, type Stored } from "../log/document-codec.ts";
+import { digestDocument, type Stored } from "../log/document-codec.ts";
 import type { Draft } from "../log/draft.ts";
+import type { Match } from "../log/matches.ts";
 import { Snapshot } from "./snapshot.ts";
 import { MAY_EXIST } from "./state-format.ts";
 

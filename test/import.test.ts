@@ -225,6 +225,14 @@ describe("a file as people save it", () => {
     });
   });
 
+  test("goes to the tools without its byte order mark, and is kept with it", async () => {
+    await app.import("marked", folderWith({ "1.tfstate": `\uFEFF${state(1)}` }));
+    const read = async (path) =>
+      Buffer.from(await (await app.client.send(path, { method: "GET" })).arrayBuffer()).toString();
+    expect(await read("/tf/marked")).toBe(state(1));
+    expect(await read("/api/v1/stacks/marked/state/raw")).toBe(`\uFEFF${state(1)}`);
+  });
+
   test("is found beside a link that leads nowhere", async () => {
     const folder = folderWith({ "1.tfstate": state(1) });
     symlinkSync("nowhere", join(folder, "link"));

@@ -20,7 +20,11 @@ export interface StateWrite {
 export async function readCurrentState(core: Core, stack: string): Promise<Buffer | undefined> {
   const stream = core.history.store.stream(stack);
   const state = stream && core.history.timeline(stream).state();
-  return state && core.history.snapshots.bytes(stream, state);
+  if (!state) return undefined;
+  const bytes = core.history.snapshots.bytes(stream, state);
+  // An imported file can start with a byte order mark, which the tools cannot read.
+  const hasMark = bytes[0] === 0xef && core.history.timeline(stream).deployment(state.deployment)!.source !== "backend";
+  return hasMark ? bytes.subarray(3) : bytes;
 }
 
 /**

@@ -39,6 +39,7 @@ describeWith(["chromium"], "signing in, and what a page may do", () => {
     await site.client.call("DELETE /tokens/{token}", { params: { token: "leaver" } });
     await page.getByRole("link", { name: "Fleet" }).click();
     await textOf(page.locator("h1")).toBe("Sign in");
+    await textOf(page.getByRole("alert")).toContain("revoked");
   });
 
   test("under TLS the cookie is Secure", async () => {

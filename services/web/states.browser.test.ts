@@ -18,6 +18,21 @@ describeWith(["chromium"], "empty, failing and large fleets", () => {
     await textOf(page.getByRole("region", { name: "Status" })).toMatch(/0 resources checked\s+just now/);
     await page.goto("/stacks/a?at=7");
     await textOf(page.getByRole("alert")).toContain("no deployment 7");
+    await textOf(page.locator("h2")).toBe("Choose a deployment");
+    const limited = await site.signIn("/", { token: await site.token("reader", ["b-*"]) });
+    await textOf(limited.locator(".empty")).toContain("limited to b-*");
+  });
+
+  test("a policy document or a script shows the lines that changed, and a change of spacing still shows", async () => {
+    const site = await openSite();
+    for (const [serial, verb] of ["Get", "Put"].entries()) {
+      const policy = JSON.stringify({ Effect: "Allow", Action: verb });
+      const attributes = { id: "a", policy, script: `set -e\n${verb}`, spaced: `{${" ".repeat(serial)}}` };
+      await site.write("a", stateOf({ "x_a.a": attributes }, { serial }));
+    }
+    const page = await site.signIn("/stacks/a/changes");
+    await textOf(page.locator(".after mark")).toBe('  "Action": "Put"\nPut');
+    await textOf(page.locator(".after").last()).toBe('"{ }"');
   });
 
   test("an encrypted state is never shown as an empty one", async () => {
@@ -73,14 +88,14 @@ describeWith(["chromium"], "empty, failing and large fleets", () => {
     await eventually(() => scrollToEnd().then(() => rows.count())).toBeGreaterThan(500);
     expect(await rows.nth(500).textContent()).toContain("aws_instance.n00500");
     await page.getByRole("searchbox").fill("n14999");
-    await textOf(rows).toMatch(/^aws_instance\.n14999\s+aws_instance\s+i-14999\s*$/);
+    await textOf(rows).toMatch(/^aws_instance\.n14999\s+i-14999\s*$/);
 
     const source = `export default { name: "all", types: ["*"], check: ({ fail }) => fail("no") }`;
     const views = {
       "/stacks/big/changes?at=2": ".change",
       "/stacks/big/steps?at=2": "tbody tr",
-      "/stacks/big/graph": ".empty",
-      "/stacks/big/graph?address=aws_instance.n00000": ".empty",
+      "/stacks/big/graph": ".node",
+      "/stacks/big/graph?address=aws_instance.n00000": ".node",
       "/stacks/big/graph?address=aws_instance.n00007": ".node",
       "/search?type=aws_instance": "tbody tr",
       [`/replay#${new URLSearchParams({ source })}`]: ".track",
@@ -90,6 +105,9 @@ describeWith(["chromium"], "empty, failing and large fleets", () => {
       await page.locator(selector).first().waitFor({ timeout: 90_000 });
       expect(await page.locator("*").count(), path).toBeLessThan(5000);
     }
+    await page.goto("/stacks/big/graph?address=aws_instance.n00000");
+    await page.locator(".node", { hasText: "14,999 resources" }).click();
+    await page.waitForURL("**/stacks/big?filter=aws_instance&at=3");
   });
 
   test("a long history shares the timeline's columns, and each deployment can still be reached", async () => {

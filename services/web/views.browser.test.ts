@@ -94,6 +94,9 @@ describeWith(["chromium"], "the views, on the example history", () => {
     await textOf(attributes).toMatch(/ingress\[0\]\.from_port\s+8080\s+#14 tester/);
     await page.getByRole("region", { name: "History" }).getByRole("link", { name: "#13" }).click();
     await textOf(attributes).toMatch(/Attributes at #13.*ingress\[0\]\.from_port\s+22\s+#13 tester/s);
+    await page.goto("/stacks/shop/resource?address=aws_vpc_security_group_ingress_rule.debug");
+    await page.getByRole("region", { name: "History" }).getByRole("link", { name: "#7" }).click();
+    await textOf(attributes).toMatch(/Attributes at #6.*from_port\s+22/s);
     await page.goto("/stacks/shop/resource?address=random_password.db&filter=result");
     await textOf(attributes.locator("tbody")).toMatch(/^\s*result\s+secret \w{6}\s+#/);
   });
@@ -166,17 +169,17 @@ describeWith(["chromium"], "the views, on the example history", () => {
     expect(await page.getByLabel(/^Source/).inputValue()).toBe(edited.trim());
   });
 
-  test("search answers for now, for a time and for ever", async () => {
+  test("search answers for now, for a time, for a period and for ever", async () => {
     const page = await site.signIn("/search?stack=shop&address=*.debug");
     const results = page.getByRole("region", { name: "Results" });
     await textOf(results).toContain("Nothing matches");
-    await page.getByLabel("Ever").check();
+    await page.getByLabel("When").selectOption("Ever");
     await page.getByRole("button", { name: "Search" }).click();
     await textOf(results).toMatch(/ingress_rule\.debug\s+#3 to #4/);
     const [download] = await Promise.all([page.waitForEvent("download"), page.getByText("Download CSV").click()]);
     expect(readFileSync(await download.path(), "utf8")).toContain("aws_vpc_security_group_ingress_rule.debug");
     const since = await results.locator("time").first().getAttribute("datetime");
-    await page.getByLabel("Ever").uncheck();
+    await page.getByLabel("When").selectOption("At a time");
     await page.getByLabel("At", { exact: true }).fill(since);
     await page.keyboard.press("Enter");
     await textOf(results).toMatch(/As of .*ingress_rule\.debug/s);
@@ -184,6 +187,12 @@ describeWith(["chromium"], "the views, on the example history", () => {
     await page.keyboard.press("Enter");
     await page.getByRole("alert").waitFor();
     expect(await results.locator("tbody").count()).toBe(0);
+    await page.getByLabel("When").selectOption("In a period");
+    for (const end of ["Since", "Until"]) await page.getByLabel(end).fill(since.slice(0, 10));
+    await page.keyboard.press("Enter");
+    await textOf(results).toMatch(/00:00:00Z to .* 23:59:59Z.*ingress_rule\.debug/s);
+    await page.goBack();
+    await eventually(() => page.getByLabel("At", { exact: true }).inputValue()).toBe("03/04/2026");
   });
 
   test("the keyboard is enough", async () => {

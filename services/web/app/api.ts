@@ -1,11 +1,13 @@
-import type { Role } from "../../../model/events.ts";
-import { ROLES } from "../../../model/events.ts";
+import { ROLES, type Role } from "../../../model/events.ts";
 import { Client, type Reply, remoteClient, STALE_HEADER } from "../../api/client.ts";
 import { CSRF_HEADER } from "../csrf.ts";
 import { Store } from "./store.ts";
 
 /** Who is signed in. Undefined until the server has said, and null if nobody is. */
 export const user = new Store<Reply<"GET /me"> | null | undefined>(undefined);
+
+/** Why the user has to sign in again, unless they signed out. */
+export const dismissal = new Store<Error | undefined>(undefined);
 
 /** Whether the latest answer came from a node that cannot reach its cluster's log. */
 export const stale = new Store(false);
@@ -14,7 +16,10 @@ const server = remoteClient(location.origin, { [CSRF_HEADER]: "1" });
 
 export const client = new Client(async (path, init) => {
   const response = await server.send(path, init);
-  if (response.status === 401) user.set(null);
+  if (response.status === 401) {
+    if (user.value) dismissal.set(new Error("the session has ended, or its token was revoked; sign in again"));
+    user.set(null);
+  }
   if (response.ok) stale.set(response.headers.has(STALE_HEADER));
   return response;
 });
@@ -25,11 +30,13 @@ export async function signIn(token: string): Promise<void> {
   const caller = await client.call("GET /me").catch(() => {
     throw new Error("the token is valid, but the browser did not keep the cookie; allow cookies for this site");
   });
+  dismissal.set(undefined);
   user.set(caller);
 }
 
 export async function signOut(): Promise<void> {
   await client.raw("DELETE /session");
+  dismissal.set(undefined);
   user.set(null);
 }
 

@@ -1,10 +1,11 @@
 import type { VNode } from "preact";
 import { useErrorBoundary, useLayoutEffect, useRef } from "preact/hooks";
+import type { Reply } from "../../api/client.ts";
 import { client, signOut, stale, user } from "./api.ts";
 import { useKeys } from "./keys.ts";
 import { useAction, useLoad } from "./load.ts";
 import { navigate, type Place, place } from "./location.ts";
-import { Empty, Failure, Notice, Show } from "./parts/states.tsx";
+import { Failure, NoSuchPage, Notice, Show } from "./parts/states.tsx";
 import { Tabs } from "./parts/tabs.tsx";
 import { useStore } from "./store.ts";
 import { switchTheme } from "./theme.ts";
@@ -21,13 +22,13 @@ export function App(): VNode {
   return caller ? <Shell {...caller} /> : <Show loaded={start}>{() => null}</Show>;
 }
 
-function Shell({ name, role }: { name: string; role: string }): VNode {
+function Shell({ name, role, stacks }: Reply<"GET /me">): VNode {
   const here = useStore(place);
   const isStale = useStore(stale);
   const leaving = useAction(signOut);
   const main = useRef<HTMLElement>(null);
   const [, section = "", stack] = here.path.split("/");
-  useKeys({ "/": () => (main.current!.querySelector<HTMLElement>("[type=search]") ?? openSearch).focus() });
+  useKeys({ "/": goToSearch });
   useLayoutEffect(() => {
     // A link that has gone with its view leaves the focus nowhere.
     if (document.activeElement !== document.body) return;
@@ -51,6 +52,7 @@ function Shell({ name, role }: { name: string; role: string }): VNode {
         />
         <span class="muted push">
           {name} · {role}
+          {stacks && ` of ${stacks.join(", ")}`}
         </span>
         <button type="button" class="quiet" onClick={switchTheme}>
           Theme
@@ -70,7 +72,11 @@ function Shell({ name, role }: { name: string; role: string }): VNode {
   );
 }
 
-const openSearch = { focus: () => navigate("/search") };
+function goToSearch(): void {
+  const filter = document.querySelector<HTMLElement>("main [type=search]");
+  if (filter) filter.focus();
+  else navigate("/search");
+}
 
 function Boundary({ children }: { children: VNode }): VNode {
   const [error, retry] = useErrorBoundary();
@@ -83,9 +89,5 @@ function View({ path, query }: Place): VNode {
   if (section === "replay") return <Replay query={query} />;
   if (section === "search") return <Search query={query} />;
   if (stack) return <Stack name={decodeURIComponent(stack)} view={view} query={query} />;
-  return (
-    <Empty title="There is no such page">
-      <a href="/">Go to the fleet</a>
-    </Empty>
-  );
+  return <NoSuchPage />;
 }

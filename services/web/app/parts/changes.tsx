@@ -3,10 +3,16 @@ import { useState } from "preact/hooks";
 import { ACTIONS } from "../../../../model/resource.ts";
 import type { Reply } from "../../../api/client.ts";
 import { TableOf } from "./lists.tsx";
-import { Badge, count, Name, toneOf, Value } from "./text.tsx";
+import { Badge, count, Name, toneOf } from "./text.tsx";
+import { Value } from "./value.tsx";
 
 type Change = Reply<"GET /stacks/{stack}/diff">["changes"][number];
 export type Deployment = Reply<"GET /stacks/{stack}/deployments/{deployment}">;
+
+/** After such a change, a resource has to be looked for one deployment earlier. */
+export function isRemoval(action: string | undefined): boolean {
+  return action === "delete" || action === "forget";
+}
 
 export function Counts({ changes, opaque }: Pick<Deployment, "changes" | "opaque">): VNode {
   const actions = ACTIONS.filter((action) => changes[action]);
@@ -47,19 +53,26 @@ export function Sides({ before, after }: { before?: unknown; after?: unknown }):
   return (
     <>
       <td class={before === null ? undefined : "before"}>
-        <Value value={before} />
+        <Value value={before} against={after} />
       </td>
       <td class={after === null ? undefined : "after"}>
-        <Value value={after} />
+        <Value value={after} against={before} />
       </td>
     </>
   );
 }
 
+interface CardProps {
+  change: Change;
+  /** Whether a move also says where to. */
+  withTarget?: boolean;
+  children: ComponentChildren;
+}
+
 /** One resource's change. A whole resource that comes or goes starts folded. */
-export function ChangeCard({ change, children }: { change: Change; children: ComponentChildren }): VNode {
+export function ChangeCard({ change, withTarget, children }: CardProps): VNode {
   const { action, movedFrom, tainted, attributes } = change;
-  const [isOpen, setOpen] = useState(!["create", "delete", "forget"].includes(action));
+  const [isOpen, setOpen] = useState(action !== "create" && !isRemoval(action));
   return (
     <article class="change">
       <div class="row">
@@ -68,6 +81,12 @@ export function ChangeCard({ change, children }: { change: Change; children: Com
         {movedFrom && (
           <span class="muted">
             from <Name text={movedFrom} />
+            {withTarget && (
+              <>
+                {" "}
+                to <Name text={change.address} />
+              </>
+            )}
           </span>
         )}
         {tainted !== undefined && <Badge word={tainted ? "tainted" : "untainted"} />}

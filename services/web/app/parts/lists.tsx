@@ -113,6 +113,8 @@ export function Table({ columns, children }: TableProps): VNode {
         "--columns": Object.values(columns)
           .map((share) => `minmax(0, ${share}fr)`)
           .join(" "),
+        // In a narrow window, a table of many columns scrolls.
+        "--least": Object.keys(columns).length > 3 ? "680px" : "0px",
       }}
     >
       <thead>

@@ -1,6 +1,7 @@
 // What a view shows in the place of an answer, or beside one that has gaps.
 import type { ComponentChildren, VNode } from "preact";
 import type { Problem } from "../../../../model/problem.ts";
+import { gapsOf } from "../../../audit/wording.ts";
 import type { Loaded } from "../load.ts";
 import { Message } from "./text.tsx";
 
@@ -30,7 +31,7 @@ export function Failure({ error, retry }: { error?: Error | undefined; retry?():
       </Empty>
     );
   return (
-    <div class="notice bad" role="alert">
+    <div class={kind === "not-found" ? "notice plain" : "notice bad"} role="alert">
       <Message text={error.message} />
       {retry && ["unavailable", "damaged"].includes(kind) && (
         <button type="button" onClick={retry}>
@@ -50,6 +51,14 @@ export function Empty({ title, children }: { title: string; children?: Component
   );
 }
 
+export function NoSuchPage(): VNode {
+  return (
+    <Empty title="There is no such page">
+      <a href="/">Go to the fleet</a>
+    </Empty>
+  );
+}
+
 export function Notice({ children }: { children: ComponentChildren }): VNode {
   return (
     <div class="notice warn" role="status">
@@ -60,5 +69,5 @@ export function Notice({ children }: { children: ComponentChildren }): VNode {
 
 export function NotSearched({ stacks }: { stacks: { stack: string; reason: string }[] }): VNode | null {
   if (stacks.length === 0) return null;
-  return <Notice>Not searched: {stacks.map(({ stack, reason }) => `${stack} (${reason})`).join(", ")}.</Notice>;
+  return <Notice>{gapsOf(stacks).join("\n")}</Notice>;
 }

@@ -1,8 +1,6 @@
 import type { ComponentChildren, VNode } from "preact";
 import { useLayoutEffect } from "preact/hooks";
-import { stringifyJson } from "../../../../model/json.ts";
 import { printable, showTime } from "../../../cli/text.ts";
-import { showDuration } from "../../../policies/wording.ts";
 import { stackHref } from "../location.ts";
 
 const TONES: Record<string, string> = {
@@ -13,7 +11,8 @@ const TONES: Record<string, string> = {
 };
 
 /** The colour of one of the API's words. */
-export function toneOf(word: string): string {
+export function toneOf(word: string | undefined): string {
+  if (word === undefined) return "";
   return Object.keys(TONES).find((tone) => TONES[tone]!.split(" ").includes(word)) ?? "plain";
 }
 
@@ -37,15 +36,23 @@ export function count(number: number, noun: string, nouns = `${noun}s`): string 
   return `${number.toLocaleString("en")} ${number === 1 ? noun : nouns}`;
 }
 
+/** The actor, and who the client said was behind it: one token often serves a whole team's CI. */
+export function byOf({ actor, who }: { actor: string; who?: string | undefined }): string {
+  return who ? `${actor} (${who})` : actor;
+}
+
 export function Time({ time }: { time: string }): VNode {
   return <time dateTime={time}>{showTime(time)}</time>;
 }
 
+const UNITS = Object.entries({ year: 365 * 86_400, day: 86_400, hour: 3600, minute: 60 });
+
 export function Ago({ time }: { time: string }): VNode {
   const seconds = (Date.now() - Date.parse(time)) / 1000;
+  const [unit, length] = UNITS.find(([, length]) => seconds >= length) ?? [];
   return (
     <time dateTime={time} title={showTime(time)}>
-      {seconds < 60 ? "just now" : `${showDuration(seconds).split(" ")[0]} ago`}
+      {unit ? `${count(Math.floor(seconds / length!), unit)} ago` : "just now"}
     </time>
   );
 }
@@ -62,13 +69,18 @@ export function Heading({ title, children }: { title: string; children?: Compone
   );
 }
 
+/** A Pulumi URN's own name, without its stack, project and types. Any other address is short already. */
+export function shortName(address: string): string {
+  return (address.startsWith("urn:") && address.split("::").slice(3).join("::")) || address;
+}
+
 /** An address or an attribute's path, which wraps between its steps. */
 export function Name({ text }: { text: string }): VNode {
   return (
     <code>
       {printable(text)
         .split(/(?=[.[])/)
-        .map((step) => [<wbr key="break" />, step])}
+        .map((step, index) => [index > 0 && <wbr key="break" />, step])}
     </code>
   );
 }
@@ -82,11 +94,13 @@ interface AddressProps {
 
 export function Address({ stack, address, deposed, at }: AddressProps): VNode {
   if (address === "") return <span class="muted">the whole stack</span>;
+  const isUrn = shortName(address) !== address;
   return (
     <span>
-      <a href={stackHref(stack, "resource", { address, at })}>
-        <Name text={address} />
+      <a href={stackHref(stack, "resource", { address, at })} title={isUrn ? address : undefined}>
+        <Name text={shortName(address)} />
       </a>
+      {isUrn && <code class="muted"> {printable(address.split("::")[2]!.split("$").at(-1)!)}</code>}
       {deposed && <Badge word="deposed">deposed {deposed}</Badge>}
     </span>
   );
@@ -94,15 +108,4 @@ export function Address({ stack, address, deposed, at }: AddressProps): VNode {
 
 export function DeploymentLink({ stack, number }: { stack: string; number: number }): VNode {
   return <a href={stackHref(stack, "changes", { at: number })}>#{number}</a>;
-}
-
-/** As JSON, so that null differs from "null". A secret shows the start of its digest, which tells when it changed. */
-export function Value({ value = null }: { value?: unknown }): VNode {
-  const lines = stringifyJson(value, 2).split("\n").map(printable);
-  const parts = lines.join("\n").split(/\{\n\s*"\$secret": "(\w{6})\w*"\n\s*\}/);
-  return (
-    <code class={value === null ? "value muted" : "value"}>
-      {parts.map((part, index) => (index % 2 === 0 ? part : <Badge word="secret">secret {part}</Badge>))}
-    </code>
-  );
 }

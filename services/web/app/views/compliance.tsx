@@ -17,7 +17,13 @@ export function Compliance({ stack }: { stack: string }): VNode {
           return (
             <>
               <div class="bar">
-                <Badge word={status} /> {count(policies.length, "published policy", "published policies")}
+                <Badge word={status} />{" "}
+                {policies.map(({ name, matched }) => (
+                  <span key={name}>
+                    <a href={href("/replay", { policy: name, stacks: stack })}>{name}</a>{" "}
+                    <span class="muted">checked {count(matched, "resource")}</span>
+                  </span>
+                ))}
               </div>
               {findings.length === 0 ? (
                 <Empty title="Every resource that was checked passes" />

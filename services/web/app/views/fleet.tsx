@@ -4,16 +4,19 @@ import { remarkOf } from "../../../drift/report/wording.ts";
 import type { Summary } from "../../../drift/schemas.ts";
 import type { Compliance } from "../../../policies/schemas.ts";
 import { counts } from "../../../policies/wording.ts";
+import { user } from "../api.ts";
 import { type Loaded, useAll, useCall } from "../load.ts";
 import { hrefWith, type Query, stackHref } from "../location.ts";
 import { Counts } from "../parts/changes.tsx";
 import { Filter } from "../parts/forms.tsx";
 import { TableOf } from "../parts/lists.tsx";
 import { Empty, Failure, Show } from "../parts/states.tsx";
-import { Ago, Badge, count, DeploymentLink, Heading } from "../parts/text.tsx";
+import { Ago, Badge, byOf, count, DeploymentLink, Heading } from "../parts/text.tsx";
 
 const LIVE = { live: true };
 const RECENT = 8;
+const NONE = <span class="muted">–</span>;
+const AWAITED = <span class="muted">…</span>;
 
 type Row = Reply<"GET /stacks">["stacks"][number] & { drift?: Summary; compliance?: Compliance["stacks"][number] };
 
@@ -59,7 +62,7 @@ function byStack<T extends { stack: string }>({ data }: Loaded<{ stacks: T[] }>)
   return new Map(data?.stacks.map((each) => [each.stack, each]));
 }
 
-/** A count that has not arrived is shown as a dash, never as zero. */
+/** A count that has not arrived is never shown as zero. */
 function Tiles({ rows, known, current }: { rows: Row[]; known: Record<string, unknown>; current: string }): VNode {
   return (
     <nav class="tiles" aria-label="Groups of stacks">
@@ -68,7 +71,7 @@ function Tiles({ rows, known, current }: { rows: Row[]; known: Record<string, un
         return (
           <a key={only} class="card" href={hrefWith({ only })} aria-current={only === current}>
             {title}
-            <strong class={size ? tone : "muted"}>{size ?? "–"}</strong>
+            <strong class={size ? tone : "muted"}>{size ?? "…"}</strong>
           </a>
         );
       })}
@@ -97,7 +100,6 @@ function Stacks({ rows, query: { only = "", filter = "" } }: { rows: Row[]; quer
 }
 
 function StackRow({ name, deployments, resources, opaque, last, lock, drift, compliance }: Row): VNode {
-  const none = <span class="muted">–</span>;
   return (
     <tr>
       <td>
@@ -117,21 +119,21 @@ function StackRow({ name, deployments, resources, opaque, last, lock, drift, com
             </small>
           </>
         ) : (
-          none
+          NONE
         )}
       </td>
-      <td>{drift ? <DriftCell {...drift} /> : none}</td>
-      <td>{compliance ? <ComplianceCell {...compliance} /> : none}</td>
+      <td>{drift ? <DriftCell {...drift} /> : AWAITED}</td>
+      <td>{compliance ? <ComplianceCell {...compliance} /> : AWAITED}</td>
       <td>
         {lock ? (
           <>
             <Badge word="locked" />
             <small>
-              <Ago time={lock.time} /> by {lock.who || lock.actor}
+              <Ago time={lock.time} /> by {byOf(lock)}
             </small>
           </>
         ) : (
-          none
+          NONE
         )}
       </td>
     </tr>
@@ -184,7 +186,7 @@ function Recent(): VNode {
                 <td>
                   <Counts {...rest} />
                 </td>
-                <td title={claims.who}>{actor}</td>
+                <td>{byOf({ actor, who: claims.who })}</td>
                 <td>
                   <Ago time={time} />
                 </td>
@@ -198,6 +200,13 @@ function Recent(): VNode {
 }
 
 function NoStacks(): VNode {
+  const globs = user.value?.stacks;
+  if (globs)
+    return (
+      <div class="card">
+        <Empty title="This token sees no stack">It is limited to {globs.join(", ")}.</Empty>
+      </div>
+    );
   const address = `"${location.origin}/tf/my-stack"`;
   return (
     <div class="card">

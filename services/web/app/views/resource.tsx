@@ -2,12 +2,13 @@ import type { VNode } from "preact";
 import type { Reply } from "../../../api/client.ts";
 import { printable } from "../../../cli/text.ts";
 import { useCall } from "../load.ts";
-import { hrefWith, navigate, type Query, stackHref } from "../location.ts";
-import { ChangeCard } from "../parts/changes.tsx";
-import { Field, Filter, Form } from "../parts/forms.tsx";
+import { type Query, stackHref } from "../location.ts";
+import { ChangeCard, isRemoval } from "../parts/changes.tsx";
+import { Field, Filter, QueryForm } from "../parts/forms.tsx";
 import { Paged, TableOf } from "../parts/lists.tsx";
-import { Empty, Show } from "../parts/states.tsx";
-import { Ago, DeploymentLink, Name, Time, Value } from "../parts/text.tsx";
+import { Empty, NoSuchPage, Show } from "../parts/states.tsx";
+import { Ago, byOf, DeploymentLink, Name, Time } from "../parts/text.tsx";
+import { Value } from "../parts/value.tsx";
 
 type Blamed = Reply<"GET /stacks/{stack}/blame">["attributes"][number];
 
@@ -17,7 +18,8 @@ interface Props {
 }
 
 export function Resource({ stack, query }: { stack: string; query: Query }): VNode {
-  const { address = "", at, filter = "" } = query;
+  const { address, at, filter = "" } = query;
+  if (!address) return <NoSuchPage />;
   return (
     <>
       <div class="row">
@@ -42,9 +44,9 @@ function Blame({ stack, address, at, filter }: Props & { at: string | undefined;
     <section class="card" aria-label="Attributes">
       <div class="bar">
         <h2>Attributes{blame.data && ` at #${blame.data.at.deployment}`}</h2>
-        <Form class="inline push" onSubmit={(fields) => navigate(hrefWith(fields))}>
+        <QueryForm class="inline push">
           <Field label="At" name="at" value={at} placeholder="now" />
-        </Form>
+        </QueryForm>
         <Filter label="Filter attributes" />
       </div>
       <Show loaded={blame}>
@@ -61,8 +63,8 @@ function Blame({ stack, address, at, filter }: Props & { at: string | undefined;
                   <td>
                     <Value value={value} />
                   </td>
-                  <td class="blame" title={who}>
-                    <DeploymentLink stack={stack} number={deployment} /> {actor}, <Ago time={time} />
+                  <td class="blame">
+                    <DeploymentLink stack={stack} number={deployment} /> {byOf({ actor, who })}, <Ago time={time} />
                   </td>
                 </tr>
               )}
@@ -84,15 +86,18 @@ function History({ stack, address }: Props): VNode {
         holder="div"
         rows={({ changes }) =>
           changes.map((change) => (
-            <ChangeCard key={`${address} ${change.deployment} ${change.time}`} change={change}>
+            <ChangeCard key={`${address} ${change.deployment} ${change.time}`} change={change} withTarget>
               <a
-                href={stackHref(stack, "resource", { address: change.address, at: change.deployment })}
+                href={stackHref(stack, "resource", {
+                  address: change.address,
+                  at: change.deployment - (isRemoval(change.action) ? 1 : 0),
+                })}
                 title="Show the attributes as they were then"
               >
                 #{change.deployment}
               </a>
-              <span class="muted" title={change.who}>
-                {change.actor}, <Time time={change.time} />
+              <span class="muted">
+                {byOf(change)}, <Time time={change.time} />
               </span>
             </ChangeCard>
           ))

@@ -1,5 +1,8 @@
 import type { VNode } from "preact";
+import { useState } from "preact/hooks";
 import type { Reply } from "../../../api/client.ts";
+import { NO_MATCH } from "../../../audit/wording.ts";
+import { showTime } from "../../../cli/text.ts";
 import { href, navigate, type Query, stackHref } from "../location.ts";
 import { Field, Form } from "../parts/forms.tsx";
 import { Paged, Table } from "../parts/lists.tsx";
@@ -17,8 +20,8 @@ const FILTERS = {
 } as const;
 
 export function Search({ query }: { query: Query }): VNode {
-  const { value, type, address, tag, where, stack, at, ever } = query;
-  const question = { value, type, address, tag, where, stack, at, ever };
+  const { value, type, address, tag, where, stack, at, since, until, ever } = query;
+  const question = { value, type, address, tag, where, stack, at, since, until, ever };
   return (
     <>
       <Heading title="Search">
@@ -27,10 +30,7 @@ export function Search({ query }: { query: Query }): VNode {
       <Form class="card padded column" onSubmit={(fields) => navigate(href("/search", fields))}>
         <div class="fields search">
           <Field label="Value" name="value" value={value} type="search" placeholder="An id, an IP, a name" autofocus />
-          <Field label="At" name="at" value={at} placeholder="now, 2026-03-03, 2 days ago" />
-          <label class="check">
-            <input key={ever} type="checkbox" name="ever" value="true" defaultChecked={ever === "true"} /> Ever
-          </label>
+          <When key={[at, since, until, ever].join()} query={query} />
           <button type="submit" class="primary">
             Search
           </button>
@@ -58,6 +58,36 @@ export function Search({ query }: { query: Query }): VNode {
   );
 }
 
+function When({ query: { at, since, until, ever } }: { query: Query }): VNode {
+  const [kind, setKind] = useState(at ? "At a time" : (since ?? until) ? "In a period" : ever ? "Ever" : "Now");
+  return (
+    <>
+      <label class="field">
+        <span>When</span>
+        <select value={kind} onChange={(event) => setKind(event.currentTarget.value)}>
+          {["Now", "At a time", "In a period", "Ever"].map((each) => (
+            <option key={each}>{each}</option>
+          ))}
+        </select>
+      </label>
+      {kind === "At a time" && <Field label="At" name="at" value={at} placeholder="2 days ago" required />}
+      {kind === "In a period" && <Field label="Since" name="since" value={since} placeholder="2026-03-03" />}
+      {kind === "In a period" && <Field label="Until" name="until" value={until} placeholder="now" />}
+      {(kind === "Ever" || kind === "In a period") && <input type="hidden" name="ever" value="true" />}
+    </>
+  );
+}
+
+/** Says how the times were read. */
+function titleOf(
+  { instant, since, until }: Pick<Reply<"GET /find">, "instant" | "since" | "until">,
+  { at, ever }: Query,
+): string {
+  if (at) return instant ? `As of ${showTime(instant)}` : `At ${at}`;
+  if (since || until) return `From ${showTime(since) || "the start"} to ${showTime(until) || "now"}`;
+  return ever ? "At any time" : "Now";
+}
+
 function Results({ question }: { question: Query }): VNode {
   const row = (found: Found, instant: string | undefined): VNode => (
     <tr>
@@ -65,11 +95,16 @@ function Results({ question }: { question: Query }): VNode {
         <a href={stackHref(found.stack)}>{found.stack}</a>
       </td>
       <td>
-        <Address {...found} at={instant ?? (found.until && found.to)} />
+        <Address {...found} at={instant ?? (question.at || (found.until && found.to))} />
       </td>
       <td>
-        <DeploymentLink stack={found.stack} number={found.from} /> to{" "}
-        <DeploymentLink stack={found.stack} number={found.to} />
+        <DeploymentLink stack={found.stack} number={found.from} />
+        {found.to > found.from && (
+          <>
+            {" "}
+            to <DeploymentLink stack={found.stack} number={found.to} />
+          </>
+        )}
       </td>
       <td>
         <Time time={found.since} />
@@ -83,27 +118,17 @@ function Results({ question }: { question: Query }): VNode {
       input={{ query: question }}
       rows={({ resources, instant }) => resources.map((found) => row(found, instant))}
     >
-      {(rows, { resources, instant, notSearched }) => (
+      {(rows, { resources, notSearched, ...times }) => (
         <>
           <div class="bar">
-            <h2>
-              {instant ? (
-                <span>
-                  As of <Time time={instant} />
-                </span>
-              ) : question.ever ? (
-                "At any time"
-              ) : (
-                "Now"
-              )}
-            </h2>
+            <h2>{titleOf(times, question)}</h2>
             <a class="push" href={href("/api/v1/find", { ...question, format: "csv" })} download="resources.csv">
               Download CSV
             </a>
           </div>
           <NotSearched stacks={notSearched} />
           {resources.length === 0 ? (
-            <Empty title="Nothing matches">A value must match in full, and secrets cannot be searched for.</Empty>
+            <Empty title="Nothing matches">{NO_MATCH}</Empty>
           ) : (
             <Table columns={{ Stack: 15, Resource: 39, Deployments: 14, Since: 16, Until: 16 }}>{rows}</Table>
           )}

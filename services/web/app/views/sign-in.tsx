@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import { signIn } from "../api.ts";
+import { dismissal, signIn } from "../api.ts";
 import { useAction } from "../load.ts";
 import { Field, Form } from "../parts/forms.tsx";
 import { Failure } from "../parts/states.tsx";
@@ -15,7 +15,7 @@ export function SignIn(): VNode {
         </span>
         <Heading title="Sign in" />
         <Field label="Token" name="token" type="password" placeholder="stp_…" required autofocus />
-        <Failure error={action.error} />
+        <Failure error={action.error ?? dismissal.value} />
         <button type="submit" class="primary" aria-busy={action.busy}>
           Sign in
         </button>

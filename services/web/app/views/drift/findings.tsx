@@ -3,7 +3,8 @@ import { storyOf } from "../../../../drift/report/wording.ts";
 import type { FindingView } from "../../../../drift/schemas.ts";
 import { client, hasRole } from "../../api.ts";
 import { Differences } from "../../parts/changes.tsx";
-import { DialogButton, Field } from "../../parts/forms.tsx";
+import { DialogButton } from "../../parts/dialog.tsx";
+import { Field } from "../../parts/forms.tsx";
 import { useSome } from "../../parts/lists.tsx";
 import { Address, Badge } from "../../parts/text.tsx";
 

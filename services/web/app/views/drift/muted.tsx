@@ -4,10 +4,10 @@ import type { MutedView, RuleView } from "../../../../drift/schemas.ts";
 import { client, hasRole } from "../../api.ts";
 import { useCall } from "../../load.ts";
 import { Sides } from "../../parts/changes.tsx";
-import { DialogButton } from "../../parts/forms.tsx";
+import { DialogButton } from "../../parts/dialog.tsx";
 import { TableOf } from "../../parts/lists.tsx";
 import { Empty, Show } from "../../parts/states.tsx";
-import { Address, Badge, Time } from "../../parts/text.tsx";
+import { Address, Badge, Name, Time } from "../../parts/text.tsx";
 
 export function Muted({ stack, muted }: { stack: string; muted: MutedView[] }): VNode {
   if (muted.length === 0) return <Empty title="The last check muted nothing" />;
@@ -17,7 +17,9 @@ export function Muted({ stack, muted }: { stack: string; muted: MutedView[] }): 
         <tr key={`${address} ${path}`}>
           <td>
             <Address stack={stack} address={address} />
-            <small class="code">{printable(path)}</small>
+            <small>
+              <Name text={path} />
+            </small>
           </td>
           <Sides before={before} after={after} />
           <td>
@@ -50,7 +52,8 @@ export function Rules({ stack }: { stack: string }): VNode {
 function Rule({ stack, rule }: { stack: string; rule: RuleView }): VNode {
   const { id, type, address, path, reason, actor, origin, expires, expired } = rule;
   const matches = Object.entries({ type, address, attribute: path }).filter(([, pattern]) => pattern);
-  const lift = () => client.call("DELETE /stacks/{stack}/drift/rules/{rule}", { params: { stack, rule: id } });
+  const lift = (): Promise<unknown> =>
+    client.call("DELETE /stacks/{stack}/drift/rules/{rule}", { params: { stack, rule: id } });
   return (
     <tr>
       <td class="code">{id}</td>

@@ -32,12 +32,8 @@ interface Props {
 
 /** A stack's findings, one row for each resource and policy, along its deployments. */
 export function Bars({ range, items, compares }: Props): VNode {
-  const rows = new Map<string, AnyFinding[]>();
-  for (const item of items) {
-    // The two versions of a policy may have different names.
-    const key = `${subjectOf(item)} ${compares ? "" : item.policy}`;
-    rows.get(key)?.push(item) ?? rows.set(key, [item]);
-  }
+  // The two versions of a policy may have different names.
+  const rows = Map.groupBy(items, (item) => `${subjectOf(item)} ${compares ? "" : item.policy}`);
   const [some, more] = useSome([...rows]);
   const sides = compares ? Object.entries(SIDES) : ([["Deployments", undefined]] as const);
   return (
@@ -91,29 +87,27 @@ function whenOf(item: AnyFinding): string {
 
 /** Each policy has a line of its own, so that no bar hides another. */
 function Track({ range, items }: { range: Range; items: AnyFinding[] }): VNode {
-  const lineOf = ({ policy, cause }: AnyFinding): string => `${policy} ${cause}`;
-  const lines = items.length === 0 ? [""] : [...new Set(items.map(lineOf))];
+  const lines =
+    items.length === 0 ? [[]] : [...Map.groupBy(items, ({ policy, cause }) => `${policy} ${cause}`).values()];
   return (
     <div>
-      {lines.map((line) => (
-        <div key={line} class="track">
-          {items
-            .filter((item) => lineOf(item) === line)
-            .map((item) => {
-              const { from, to, after, change, policy, message } = item;
-              const tone = CHANGE_TONES[change!] ?? toneOf(verdictOf(item));
-              return (
-                <a
-                  key={`${item.since} ${from} ${message}`}
-                  class={`${tone} ${after === undefined ? "" : "hatched"}`}
-                  style={spanOf(range, from ?? after!, to ?? after!)}
-                  href={stackHref(range.stack, "changes", { at: from ?? after })}
-                  title={`${policy}: ${message}\n${whenOf(item)}`}
-                >
-                  {deploymentsOf(item).replace("after ", "")}
-                </a>
-              );
-            })}
+      {lines.map((line, index) => (
+        <div key={index} class="track">
+          {line.map((item) => {
+            const { from, to, after, change, policy, message } = item;
+            const tone = CHANGE_TONES[change!] ?? toneOf(verdictOf(item));
+            return (
+              <a
+                key={`${item.since} ${from} ${message}`}
+                class={`${tone} ${after === undefined ? "" : "hatched"}`}
+                style={spanOf(range, from ?? after!, to ?? after!)}
+                href={stackHref(range.stack, "changes", { at: from ?? after })}
+                title={`${policy}: ${message}\n${whenOf(item)}`}
+              >
+                {deploymentsOf(item).replace("after ", "")}
+              </a>
+            );
+          })}
         </div>
       ))}
     </div>

@@ -9,13 +9,16 @@ import { Chooser } from "./chooser.tsx";
 import { Results } from "./results.tsx";
 import { choiceOf, NEW, OLD } from "./side.ts";
 
+/** A name or glob, in a list with spaces or commas. */
+const STACK = /(?:\{[^}]*\}|[^\s,])+/g;
+
 export function Replay({ query }: { query: Query }): VNode {
   const catalogue = useCall("GET /policies");
   const replay = useLoad(query, async (signal) => {
     const [policy, old] = await Promise.all([choiceOf(NEW, query, signal), choiceOf(OLD, query, signal)]);
     if (!policy) return null;
     const { stacks, since, until } = query;
-    const scope = { stacks: stacks?.split(/\s+/), since, until };
+    const scope = { stacks: stacks?.match(STACK) ?? undefined, since, until };
     // Opening a link must not write to the log.
     const body = { ...scope, policies: [policy], against: old && { policies: [old] }, record: false };
     return client.call("POST /replays", { body, signal });

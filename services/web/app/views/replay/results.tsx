@@ -9,7 +9,7 @@ import { Bars } from "./bars.tsx";
 export function Results({ report }: { report: Report }): VNode {
   const { ranges, policies, against = [], totals, deployments } = report;
   const items = itemsOf(report);
-  const affected = new Set(items.map(({ stack }) => stack));
+  const affected = Map.groupBy(items, ({ stack }) => stack);
   const [some, more] = useSome(ranges.filter(({ stack }) => affected.has(stack)));
   if (ranges.length === 0) return <Notice>No deployment is in the range, so nothing was checked.</Notice>;
   const notes = new Set(
@@ -43,7 +43,7 @@ export function Results({ report }: { report: Report }): VNode {
         <Bars
           key={range.stack}
           range={range}
-          items={items.filter(({ stack }) => stack === range.stack)}
+          items={affected.get(range.stack)!}
           compares={report.added !== undefined}
         />
       ))}

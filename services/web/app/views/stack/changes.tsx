@@ -1,9 +1,8 @@
 import type { VNode } from "preact";
 import type { Reply } from "../../../../api/client.ts";
 import { showTime } from "../../../../cli/text.ts";
-import { hrefWith, navigate } from "../../location.ts";
-import { ChangeCard } from "../../parts/changes.tsx";
-import { Field, Form } from "../../parts/forms.tsx";
+import { ChangeCard, isRemoval } from "../../parts/changes.tsx";
+import { Field, QueryForm } from "../../parts/forms.tsx";
 import { Paged } from "../../parts/lists.tsx";
 import { Empty } from "../../parts/states.tsx";
 import { Address } from "../../parts/text.tsx";
@@ -16,12 +15,12 @@ export function Changes({ stack, revision, at, deployment, query }: Moment): VNo
   const { from = String(deployment.number - 1) } = query;
   return (
     <>
-      <Form class="bar inline" onSubmit={(fields) => navigate(hrefWith(fields))}>
+      <QueryForm class="bar inline">
         <Field label="From" name="from" value={query.from} placeholder="the deployment before" />
         <Field label="To" name="at" value={query.at} placeholder="the latest" />
         <button type="submit">Compare</button>
         <span class="muted">A point is a deployment's number or a time.</span>
-      </Form>
+      </QueryForm>
       <Paged
         operation="GET /stacks/{stack}/diff"
         input={{ params: { stack }, query: { from, to: at } }}
@@ -30,7 +29,7 @@ export function Changes({ stack, revision, at, deployment, query }: Moment): VNo
         rows={({ changes }) =>
           changes.map((change) => (
             <ChangeCard key={`${change.address} ${change.deposed} ${change.action}`} change={change}>
-              <Address stack={stack} {...change} at={["delete", "forget"].includes(change.action) ? from : at} />
+              <Address stack={stack} {...change} at={isRemoval(change.action) ? from : at} />
             </ChangeCard>
           ))
         }

@@ -3,7 +3,8 @@ import { printable } from "../../../../cli/text.ts";
 import { Filter } from "../../parts/forms.tsx";
 import { Paged, Table, TableOf } from "../../parts/lists.tsx";
 import { Empty } from "../../parts/states.tsx";
-import { Address, Badge, count, Value } from "../../parts/text.tsx";
+import { Address, Badge, count } from "../../parts/text.tsx";
+import { Value } from "../../parts/value.tsx";
 import type { Moment } from "./moment.ts";
 
 export function Resources({ stack, revision, at, query: { filter } }: Moment): VNode {
@@ -17,18 +18,17 @@ export function Resources({ stack, revision, at, query: { filter } }: Moment): V
         input={{ params: { stack }, query: { at, address: filter && `*${filter}*` } }}
         revision={revision}
         rows={({ resources }) =>
-          resources.map(({ address, deposed, type, tainted, attributes }) => (
+          resources.map(({ address, deposed, tainted, attributes }) => (
             <tr key={`${address} ${deposed}`}>
               <td>
                 <Address stack={stack} address={address} deposed={deposed} at={at} />
                 {tainted && <Badge word="tainted" />}
               </td>
-              <td class="muted">{type}</td>
               <td class="clipped">
                 {typeof attributes.id === "string" ? (
                   <code>{printable(attributes.id)}</code>
                 ) : (
-                  <Value value={attributes.id} />
+                  attributes.id !== undefined && <Value value={attributes.id} />
                 )}
               </td>
             </tr>
@@ -41,7 +41,7 @@ export function Resources({ stack, revision, at, query: { filter } }: Moment): V
             {resources.length === 0 ? (
               <Empty title={filter ? "No address has that text in it" : "The stack had no resources then"} />
             ) : (
-              <Table columns={{ Resource: 48, Type: 26, Id: 26 }}>{rows}</Table>
+              <Table columns={{ Resource: 60, Id: 40 }}>{rows}</Table>
             )}
           </>
         )}
@@ -55,7 +55,7 @@ function Outputs({ outputs }: { outputs: [string, unknown][] }): VNode | null {
   return (
     <details>
       <summary>{count(outputs.length, "output")}</summary>
-      <TableOf columns={{ Output: 48, Value: 52 }} items={outputs}>
+      <TableOf columns={{ Output: 60, Value: 40 }} items={outputs}>
         {([name, value]) => (
           <tr key={name}>
             <td class="code">{printable(name)}</td>

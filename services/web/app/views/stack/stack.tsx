@@ -3,14 +3,14 @@ import type { Reply } from "../../../../api/client.ts";
 import { client } from "../../api.ts";
 import { useCall, useLoad } from "../../load.ts";
 import { href, type Query, stackHref } from "../../location.ts";
-import { Empty, Failure, Notice, Show } from "../../parts/states.tsx";
+import { Empty, Failure, NoSuchPage, Notice, Show } from "../../parts/states.tsx";
 import { Tabs } from "../../parts/tabs.tsx";
-import { Ago, count, Heading } from "../../parts/text.tsx";
+import { Ago, byOf, count, Heading } from "../../parts/text.tsx";
 import { Compliance } from "../compliance.tsx";
 import { Drift } from "../drift/drift.tsx";
+import { Graph } from "../graph/graph.tsx";
 import { Resource } from "../resource.tsx";
 import { Changes } from "./changes.tsx";
-import { Graph } from "./graph.tsx";
 import type { Moment } from "./moment.ts";
 import { Resources } from "./resources.tsx";
 import { Steps } from "./steps.tsx";
@@ -39,9 +39,9 @@ export function Stack({ name, view, query }: { name: string; view: string; query
       <Heading title={name}>
         <Tabs
           label="Stack"
-          current={Page ? view : ""}
+          current={Page && Page !== Resource ? view : ""}
           tabs={{ "": "Timeline", drift: "Drift", compliance: "Compliance" }}
-          hrefOf={(tab) => stackHref(name, tab)}
+          hrefOf={(tab) => stackHref(name, tab, { at: tab === "" ? query.at : undefined })}
         />
         <a class="button push" href={href("/replay", { stacks: name })}>
           Replay a policy
@@ -62,8 +62,7 @@ export function Stack({ name, view, query }: { name: string; view: string; query
 function Lock({ actor, who, operation, time }: NonNullable<Summary["lock"]>): VNode {
   return (
     <Notice>
-      Locked <Ago time={time} /> by {actor}
-      {who && ` (${who})`}
+      Locked <Ago time={time} /> by {byOf({ actor, who })}
       {operation && ` for ${operation.replace("OperationType", "").toLowerCase()}`}.
     </Notice>
   );
@@ -87,7 +86,14 @@ function Travel({ summary, view, query }: { summary: Summary; view: string; quer
   const moment: Moment | undefined = chosen.data && { ...chosen.data, stack, query };
   return (
     <>
-      <Timeline stack={stack} last={last} outcome={summary.last?.outcome} at={query.at} moment={moment} />
+      <Timeline
+        stack={stack}
+        last={last}
+        outcome={summary.last?.outcome}
+        at={query.at}
+        moment={moment}
+        isNowhere={!moment && chosen.error !== undefined}
+      />
       <Failure {...chosen} />
       {moment && (
         <section class="card">
@@ -102,7 +108,7 @@ function Travel({ summary, view, query }: { summary: Summary; view: string; quer
               {moment.deployment.resources !== undefined && count(moment.deployment.resources, "managed resource")}
             </span>
           </div>
-          {Panel ? <Panel {...moment} /> : <Empty title="There is no such page" />}
+          {Panel ? <Panel {...moment} /> : <NoSuchPage />}
         </section>
       )}
     </>

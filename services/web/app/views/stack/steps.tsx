@@ -2,6 +2,7 @@ import type { VNode } from "preact";
 import type { Step } from "../../../../../model/events.ts";
 import type { Reply } from "../../../../api/client.ts";
 import { showValue } from "../../../../cli/text.ts";
+import { isRemoval } from "../../parts/changes.tsx";
 import { Filter } from "../../parts/forms.tsx";
 import { Paged, Table } from "../../parts/lists.tsx";
 import { Empty } from "../../parts/states.tsx";
@@ -52,7 +53,7 @@ function Row({ stack, event: { time, type, address, deployment, data } }: { stac
             stack={stack}
             address={address}
             deposed={deposed}
-            at={action === "delete" ? deployment! - 1 : deployment}
+            at={isRemoval(action) ? deployment! - 1 : deployment}
           />
         )}
         {errors && <div class="bad lines">{errors.join("\n")}</div>}

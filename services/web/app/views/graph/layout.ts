@@ -1,10 +1,9 @@
 import { graphlib, layout } from "@dagrejs/dagre";
-import type { Reply } from "../../../../api/client.ts";
+import type { Box, Folded } from "./fold.ts";
 
-type GraphReply = Pick<Reply<"GET /stacks/{stack}/graph">, "nodes" | "edges">;
 type Point = { x: number; y: number };
 
-const NODE = { width: 212, height: 38 };
+const SIZE = { width: 212, height: 38 };
 const MARGIN = 12;
 const MIN_WIDTH = 1300;
 
@@ -12,15 +11,15 @@ export interface Drawing {
   width: number;
   height: number;
   /** `x` and `y` are the top left corner. */
-  nodes: (GraphReply["nodes"][number] & typeof NODE & Point)[];
+  boxes: (Box & typeof SIZE & Point)[];
   edges: { from: string; to: string; line: string }[];
 }
 
 /** Dependencies go to the left of their dependents. Parts that are not connected fill rows, the largest first. */
-export function layOut(reply: GraphReply): Drawing {
-  const parts = partsOf(reply).map((part) => ({ part, graph: arrange(part) }));
+export function layOut(folded: Folded): Drawing {
+  const parts = partsOf(folded).map((part) => ({ part, graph: arrange(part) }));
   const rowWidth = Math.max(MIN_WIDTH, ...parts.map(({ graph }) => graph.graph().width));
-  const drawing: Drawing = { width: 0, height: 0, nodes: [], edges: [] };
+  const drawing: Drawing = { width: 0, height: 0, boxes: [], edges: [] };
   let origin = { x: 0, y: 0 };
   for (const { part, graph } of parts) {
     const { width, height } = graph.graph();
@@ -29,10 +28,10 @@ export function layOut(reply: GraphReply): Drawing {
       x: origin.x + x + right,
       y: origin.y + y + down,
     });
-    for (const node of part.nodes)
-      drawing.nodes.push({ ...node, ...NODE, ...place(graph.node(node.id), -NODE.width / 2, -NODE.height / 2) });
+    for (const box of part.boxes)
+      drawing.boxes.push({ ...box, ...SIZE, ...place(graph.node(box.id), -SIZE.width / 2, -SIZE.height / 2) });
     for (const { from, to } of part.edges) {
-      // Every other point of a long edge is the lane that it keeps to as it passes a column of nodes.
+      // Every other point of a long edge is the lane that it keeps to as it passes a column of boxes.
       const lanes = (graph.edge(to, from).points as Point[]).filter((_, index) => index % 2 === 0).slice(1, -1);
       const stops = [graph.node(to), ...lanes, graph.node(from)].map((stop) => place(stop));
       drawing.edges.push({ from, to, line: lineThrough(stops) });
@@ -44,23 +43,23 @@ export function layOut(reply: GraphReply): Drawing {
   return drawing;
 }
 
-function graphOf({ nodes, edges }: GraphReply): graphlib.Graph {
+function graphOf({ boxes, edges }: Folded): graphlib.Graph {
   const graph = new graphlib.Graph();
-  for (const { id } of nodes) graph.setNode(id, { ...NODE });
+  for (const { id } of boxes) graph.setNode(id, { ...SIZE });
   for (const { from, to } of edges) graph.setEdge(to, from, {});
   return graph;
 }
 
-function partsOf(reply: GraphReply): GraphReply[] {
-  const components: string[][] = graphlib.alg.components(graphOf(reply));
+function partsOf(folded: Folded): Folded[] {
+  const components: string[][] = graphlib.alg.components(graphOf(folded));
   components.sort((a, b) => b.length - a.length);
   return components.map((ids) => ({
-    nodes: reply.nodes.filter(({ id }) => ids.includes(id)),
-    edges: reply.edges.filter(({ from }) => ids.includes(from)),
+    boxes: folded.boxes.filter(({ id }) => ids.includes(id)),
+    edges: folded.edges.filter(({ from }) => ids.includes(from)),
   }));
 }
 
-function arrange(part: GraphReply): graphlib.Graph {
+function arrange(part: Folded): graphlib.Graph {
   const graph = graphOf(part);
   graph.setGraph({ rankdir: "LR", nodesep: 10, edgesep: 2, ranksep: 52, marginx: MARGIN, marginy: MARGIN });
   layout(graph);
@@ -72,7 +71,7 @@ function lineThrough([first, ...rest]: Point[]): string {
   const curves = rest.map(({ x, y }, index) => {
     const before = rest[index - 1] ?? first!;
     const middle = (before.x + x) / 2;
-    return `H${before.x + NODE.width / 2} C${middle},${before.y} ${middle},${y} ${x - NODE.width / 2},${y}`;
+    return `H${before.x + SIZE.width / 2} C${middle},${before.y} ${middle},${y} ${x - SIZE.width / 2},${y}`;
   });
   return `M${first!.x},${first!.y} ${curves.join(" ")}`;
 }

@@ -2,7 +2,7 @@ import { and, desc, eq, gte, sql } from "drizzle-orm";
 import type { Period } from "../../model/time.ts";
 import type { History } from "../history/history.ts";
 import { deployments, states } from "../history/tables.ts";
-import { query } from "../log/database.ts";
+import { type Database, query } from "../log/database.ts";
 
 /** A state or a deployment among those of many stacks. `order` is its position or number in its own. */
 export type Moment = [time: number, stack: string, order: number];
@@ -14,7 +14,7 @@ const p = sql.placeholder;
 function momentsIn(
   table: typeof states | typeof deployments,
   order: typeof states.position | typeof deployments.number,
-) {
+): (db: Database) => { values(placeholders: Record<string, unknown>): unknown[][] } {
   const notAfter = sql`(${table.time}, ${order}) <= (${p("time")}, ${p("order")})`;
   return query((db) =>
     db

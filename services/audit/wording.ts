@@ -1,4 +1,5 @@
 // What the CLI, the drawings and the web UI say in the same words.
+import { groupBy } from "../../model/groups.ts";
 import { keyOf } from "../../model/resource.ts";
 import type { GraphView } from "./graph/query.ts";
 import type { NotSearched } from "./not-searched.ts";
@@ -7,10 +8,10 @@ export const NO_MATCH = "A value must match in full, and secrets cannot be searc
 
 /** One sentence for each reason. */
 export function gapsOf(notSearched: NotSearched[]): string[] {
-  return [...new Set(notSearched.map(({ reason }) => reason))].map((reason) => {
-    const stacks = notSearched.filter((gap) => gap.reason === reason).map(({ stack }) => stack);
-    return `Not searched: ${stacks.join(", ")} (${reason}).`;
-  });
+  return Array.from(
+    groupBy(notSearched, ({ reason }) => reason),
+    ([reason, gaps]) => `Not searched: ${gaps.map(({ stack }) => stack).join(", ")} (${reason}).`,
+  );
 }
 
 export function labelOf(node: GraphView["nodes"][number]): string {

@@ -1,3 +1,4 @@
+import { groupBy } from "../../model/groups.ts";
 import { keyOf } from "../../model/resource.ts";
 import type { Reply } from "../api/client.ts";
 import { gapsOf, labelOf, NO_MATCH } from "../audit/wording.ts";
@@ -63,8 +64,7 @@ export function showGraph(graph: Graph, { isWhole }: { isWhole: boolean }): stri
 /** The resources that edges lead to from the start, when each is entered at its `near` end. */
 function showReach(title: string, { nodes, edges }: Graph, names: Map<string, string>, near: "from" | "to"): string[] {
   const far = near === "from" ? "to" : "from";
-  const onward = new Map<string, Graph["edges"]>();
-  for (const edge of edges) onward.get(edge[near])?.push(edge) ?? onward.set(edge[near], [edge]);
+  const onward = groupBy(edges, (edge) => edge[near]);
   const seen = new Set(nodes.filter(({ distance }) => distance === 0).map(({ id }) => id));
   const rows: (string | undefined)[][] = [];
   for (const id of seen) {

@@ -4,7 +4,7 @@ import { Problem } from "../../model/problem.ts";
 import type { Input, Operation, Reply } from "../api/client.ts";
 import type { Invocation } from "./invocation.ts";
 
-export function formatOption() {
+export function formatOption(): Option<"--format <format>", undefined, undefined, undefined, false, "csv" | "jsonl"> {
   return new Option("--format <format>", "stream every result as CSV or JSON Lines").choices(["csv", "jsonl"] as const);
 }
 

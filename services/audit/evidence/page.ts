@@ -1,4 +1,5 @@
 import { html, raw } from "hono/html";
+import { groupBy } from "../../../model/groups.ts";
 import { stringifyJson } from "../../../model/json.ts";
 import { eachLeaf, formatPath } from "../../../model/path.ts";
 import { type Attributes, isEmpty, type Value } from "../../../model/value.ts";
@@ -88,10 +89,7 @@ export function countOf(evidence: Evidence, section: Section): number {
 
 function groupsOf(events: EventView[], section: Section): [heading: string, events: EventView[]][] {
   if (section !== "deployments") return events.length > 0 ? [["", events]] : [];
-  const groups = new Map<number, EventView[]>();
-  for (const event of events)
-    groups.get(event.deployment ?? Infinity)?.push(event) ?? groups.set(event.deployment ?? Infinity, [event]);
-  return [...groups]
+  return [...groupBy(events, ({ deployment }) => deployment ?? Infinity)]
     .sort(([a], [b]) => a - b)
     .map(([number, group]) => {
       const outcome = (group.find(({ type }) => type === "deployment.finished")?.data as Attributes | undefined)

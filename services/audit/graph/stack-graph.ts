@@ -1,3 +1,4 @@
+import { append } from "../../../model/ownership/lookup.ts";
 import type { Path } from "../../../model/path.ts";
 import type { Redactor } from "../../../model/secrets/redactor.ts";
 import { Pacer } from "../../pacer.ts";
@@ -71,8 +72,4 @@ export class StackGraph {
     for (const id of node.ids) append(this.#identified, id, node);
     for (const [text, path] of node.mentions) append(this.#mentioning, text, [node, path]);
   }
-}
-
-function append<T>(lists: Map<string, T[]>, key: string, item: T): void {
-  lists.get(key)?.push(item) ?? lists.set(key, [item]);
 }

@@ -2,6 +2,7 @@ import { Option } from "@commander-js/extra-typings";
 import { OUTCOMES, SOURCES } from "../../../model/events.ts";
 import { ACTIONS, MODES } from "../../../model/resource.ts";
 import { showChanges, showFound, showGraph } from "../audit-text.ts";
+import { collect } from "../gate-options.ts";
 import { showDeployments } from "../history-text.ts";
 import { formatOption, printListing, printStream } from "../listing.ts";
 import type { AddCommands } from "../program.ts";
@@ -12,8 +13,6 @@ const ADDRESS = "a resource or module; * stands for any text";
 const ACTOR = "a token's name, or who ran it";
 const SINCE = "not before this time";
 const UNTIL = "not after this time; a bare date includes that day";
-
-const collect = (value: string, earlier: string[] = []): string[] => [...earlier, value];
 
 export const addAuditCommands: AddCommands = (program, cli) => {
   addSearchCommands(program, cli);

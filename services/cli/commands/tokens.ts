@@ -1,5 +1,6 @@
 import { Option } from "@commander-js/extra-typings";
 import { ROLES } from "../../../model/events.ts";
+import { collect } from "../gate-options.ts";
 import type { AddCommands } from "../program.ts";
 import { plural, showTime, table } from "../text.ts";
 
@@ -10,10 +11,7 @@ export const addTokenCommands: AddCommands = (program, cli) => {
     .command("create <name>")
     .description("create a token and print it; its name is the actor of what it does")
     .addOption(new Option("--role <role>", "what it may do").choices(ROLES).default("reader" as const))
-    .option("--stack <stack>", "limit it to a stack or glob; can be repeated", (stack, all: string[] = []) => [
-      ...all,
-      stack,
-    ])
+    .option("--stack <stack>", "limit it to a stack or glob; can be repeated", collect)
     .action(async (name, { role, stack: stacks }) => {
       const client = await cli.client();
       cli.print(await client.call("POST /tokens", { body: { name, role, stacks } }), (created) => created.token);

@@ -1,5 +1,7 @@
 // A graph that is too large to read is drawn with one box for many resources.
+
 import { allInstances, dependencyName, moduleCalls } from "../../../../../model/dependencies.ts";
+import { groupBy } from "../../../../../model/groups.ts";
 import { keyOf } from "../../../../../model/resource.ts";
 import type { Reply } from "../../../../api/client.ts";
 
@@ -61,7 +63,7 @@ function groupOf(node: Node, level: Level, depth: number): Group {
 }
 
 function foldBy({ nodes, edges }: Graph, groupFor: (node: Node) => Group, limit: number): Folded | undefined {
-  const groups = Map.groupBy(nodes, (node) => `${node.stack} ${node.distance === 0} ${groupFor(node).name}`);
+  const groups = groupBy(nodes, (node) => `${node.stack} ${node.distance === 0} ${groupFor(node).name}`);
   if (groups.size > limit) return undefined;
   const boxes = Array.from(groups, ([id, members]): Box => {
     const [first, count] = [members[0]!, members.reduce((sum, member) => sum + member.count, 0)];

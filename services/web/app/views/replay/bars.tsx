@@ -1,4 +1,5 @@
 import type { VNode } from "preact";
+import { groupBy } from "../../../../../model/groups.ts";
 import { showTime } from "../../../../cli/text.ts";
 import type { Range } from "../../../../policies/schemas.ts";
 import {
@@ -33,7 +34,7 @@ interface Props {
 /** A stack's findings, one row for each resource and policy, along its deployments. */
 export function Bars({ range, items, compares }: Props): VNode {
   // The two versions of a policy may have different names.
-  const rows = Map.groupBy(items, (item) => `${subjectOf(item)} ${compares ? "" : item.policy}`);
+  const rows = groupBy(items, (item) => `${subjectOf(item)} ${compares ? "" : item.policy}`);
   const [some, more] = useSome([...rows]);
   const sides = compares ? Object.entries(SIDES) : ([["Deployments", undefined]] as const);
   return (
@@ -87,8 +88,7 @@ function whenOf(item: AnyFinding): string {
 
 /** Each policy has a line of its own, so that no bar hides another. */
 function Track({ range, items }: { range: Range; items: AnyFinding[] }): VNode {
-  const lines =
-    items.length === 0 ? [[]] : [...Map.groupBy(items, ({ policy, cause }) => `${policy} ${cause}`).values()];
+  const lines = items.length === 0 ? [[]] : [...groupBy(items, ({ policy, cause }) => `${policy} ${cause}`).values()];
   return (
     <div>
       {lines.map((line, index) => (

@@ -1,4 +1,5 @@
 import type { VNode } from "preact";
+import { groupBy } from "../../../../../model/groups.ts";
 import type { Report } from "../../../../policies/schemas.ts";
 import { itemsOf, showDuration, summaryOf } from "../../../../policies/wording.ts";
 import { useSome } from "../../parts/lists.tsx";
@@ -9,7 +10,7 @@ import { Bars } from "./bars.tsx";
 export function Results({ report }: { report: Report }): VNode {
   const { ranges, policies, against = [], totals, deployments } = report;
   const items = itemsOf(report);
-  const affected = Map.groupBy(items, ({ stack }) => stack);
+  const affected = groupBy(items, ({ stack }) => stack);
   const [some, more] = useSome(ranges.filter(({ stack }) => affected.has(stack)));
   if (ranges.length === 0) return <Notice>No deployment is in the range, so nothing was checked.</Notice>;
   const notes = new Set(

@@ -3,7 +3,7 @@ import { groupBy } from "../../../model/groups.ts";
 import { stringifyJson } from "../../../model/json.ts";
 import { eachLeaf, formatPath } from "../../../model/path.ts";
 import { type Attributes, isEmpty, type Value } from "../../../model/value.ts";
-import { showTime, showValue } from "../../cli/text.ts";
+import { showTime } from "../../cli/text.ts";
 import { storyOf } from "../../drift/report/wording.ts";
 import type { FindingView } from "../../drift/schemas.ts";
 import type { EventView } from "../../history/queries/events.ts";
@@ -115,7 +115,7 @@ function eventRow({ time, recordedAt, type, version, deployment, actor, address,
 function findingRow(finding: FindingView): string {
   const { firstSeen, kind, address, attributes } = finding;
   const differences = attributes.map(
-    ({ path, before, after }) => `${path}: ${showValue(before)} → ${showValue(after)}`,
+    ({ path, before, after }) => `${path}: ${stringifyJson(before)} → ${stringifyJson(after)}`,
   );
   const lines = [...differences, ...storyOf(finding)].map((line) => html`<div>${line}</div>`);
   return `${html`<tr><td>${showTime(firstSeen)}<td>${kind}<td>${address}${lines}\n`}`;

@@ -13,7 +13,7 @@ export function Compliance({ stack }: { stack: string }): VNode {
       <Show loaded={loaded}>
         {({ stacks }) => {
           const { status, policies, findings } = stacks[0]!;
-          if (status === "unchecked") return <Unchecked stack={stack} />;
+          if (status === "unchecked") return <Unchecked stack={stack} hasPolicies={policies.length > 0} />;
           return (
             <>
               <div class="bar">
@@ -57,9 +57,13 @@ export function Compliance({ stack }: { stack: string }): VNode {
   );
 }
 
-function Unchecked({ stack }: { stack: string }): VNode {
+function Unchecked({ stack, hasPolicies }: { stack: string; hasPolicies: boolean }): VNode {
   return (
-    <Empty title="No published policy applies to this stack">
+    <Empty
+      title={
+        hasPolicies ? "The published policies match none of its resources" : "No policy is published for this stack"
+      }
+    >
       <a href={href("/replay", { stacks: stack })}>Replay a policy</a> to see what it would have caught, and then put it
       in force with <code>statetape policy publish</code>.
     </Empty>

@@ -132,3 +132,21 @@ test("requests under way, which never hold up the state backend", async () => {
   for (const outgoing of stalled) outgoing.destroy();
   await vi.waitFor(async () => expect(await send("GET", "/api/v1/stacks", "")).toMatch(/^200/), { timeout: 30_000 });
 });
+
+test("a page of large changes ends early, and the next goes on from there", async () => {
+  const { client, write } = await openApp();
+  for (let serial = 1; serial <= 12; serial++)
+    await write("s", stateOf({ "a_b.x": { text: `${serial}`.padEnd(2e6, ".") } }, { serial }));
+  for (const [operation, input] of [
+    ["GET /stacks/{stack}/history", { params: { stack: "s" }, query: { address: "a_b.x" } }],
+    ["GET /changes", {}],
+  ]) {
+    expect((await client.call(operation, input)).changes.length).toBeLessThan(10);
+    const { changes } = await client.all(operation, "changes", input);
+    const told = changes.map(({ deployment, attributes: [{ before }] }) => [
+      deployment,
+      Number.parseInt(before, 10) || 0,
+    ]);
+    expect(told).toEqual(Array.from({ length: 12 }, (_, i) => [12 - i, 11 - i]));
+  }
+});

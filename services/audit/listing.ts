@@ -1,6 +1,6 @@
 import type { z } from "zod";
 import { Problem } from "../../model/problem.ts";
-import type { Page } from "../history/queries/page.ts";
+import { PAGE_BYTES, type Page } from "../history/queries/page.ts";
 import type { NotSearched } from "./not-searched.ts";
 
 /** A query's results as they are found, each with the place from which the query can go on. */
@@ -24,10 +24,13 @@ export function readCursor<Place>(
 export async function takePage<T>(listing: Listing<T>, limit: number, now: number): Promise<Page<T>> {
   const items: T[] = [];
   let last: unknown;
+  let bytes = 0;
   for await (const { item, place } of listing) {
-    if (items.length === limit) return { items, next: Buffer.from(JSON.stringify([now, last])).toString("base64url") };
+    if (items.length === limit || bytes > PAGE_BYTES)
+      return { items, next: Buffer.from(JSON.stringify([now, last])).toString("base64url") };
     items.push(item);
     last = place;
+    bytes += JSON.stringify(item).length;
   }
   return { items };
 }

@@ -1,5 +1,8 @@
 import { Problem } from "../../../model/problem.ts";
 
+/** A page of changes ends early past this size, since each can hold two versions of a long text. */
+export const PAGE_BYTES = 16_000_000;
+
 export interface PageRequest {
   limit: number;
   /** The `next` of the page before. */

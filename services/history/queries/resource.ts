@@ -5,7 +5,7 @@ import type { Value } from "../../../model/value.ts";
 import type { RevisionRow } from "../revisions.ts";
 import type { StackView } from "../stack-view.ts";
 import { type ChangeView, viewChange } from "./diff.ts";
-import { numericCursor, type Page, type PageRequest, toPage } from "./page.ts";
+import { numericCursor, PAGE_BYTES, type Page, type PageRequest, toPage } from "./page.ts";
 import type { Point } from "./point.ts";
 import { mapInSlices, type Sliced } from "./slices.ts";
 
@@ -35,8 +35,11 @@ export function* resourceHistory(
 ): Sliced<Page<ChangeView & Origin>> {
   const { revisions } = view;
   const { identity } = revisions.lastAt(address, END) ?? neverSeen(view, address);
-  const rows = revisions.before(identity, numericCursor(request) ?? END, request.limit + 1);
-  const { items, next } = toPage(rows, request, (row) => row.position);
+  const fetched = revisions.before(identity, numericCursor(request) ?? END, request.limit + 1);
+  let limit = 0;
+  for (let bytes = 0; limit < request.limit && bytes <= PAGE_BYTES; limit++) bytes += fetched[limit]?.length ?? 0;
+  const rows = fetched.slice(0, limit + 1);
+  const { items, next } = toPage(rows, { limit }, (row) => row.position);
   const resources = (yield* mapInSlices(rows.toReversed(), (row) => revisions.resource(row))).reverse();
   const changes = yield* mapInSlices(items.entries(), ([index, { action, position, paths }]) => {
     if (paths === null) return [];

@@ -6,7 +6,12 @@ interface Context {
   signal: AbortSignal;
 }
 
-async function call({ settings, signal }: Context, method: string, path: string, body?: object) {
+async function call(
+  { settings, signal }: Context,
+  method: string,
+  path: string,
+  body?: object,
+): Promise<{ id: string } | null> {
   const response = await fetch(`${settings.url}/${path}`, {
     method,
     signal,
@@ -19,7 +24,7 @@ async function call({ settings, signal }: Context, method: string, path: string,
   return response.status === 204 ? null : ((await response.json()) as { id: string });
 }
 
-const pathOf = (id: string) => `records/${encodeURIComponent(id)}`;
+const pathOf = (id: string): string => `records/${encodeURIComponent(id)}`;
 
 export default customProvider({
   name: "dns",

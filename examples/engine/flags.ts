@@ -5,7 +5,7 @@ import { customProvider, program } from "statetape/engine";
 
 const FILE = join(import.meta.dirname, "flags.json");
 
-const load = () => (existsSync(FILE) ? JSON.parse(readFileSync(FILE, "utf8")) : {});
+const load = (): Record<string, object> => (existsSync(FILE) ? JSON.parse(readFileSync(FILE, "utf8")) : {});
 
 function save(name: string, flag: object | undefined): { id: string } {
   writeFileSync(FILE, JSON.stringify({ ...load(), [name]: flag }, undefined, 2));

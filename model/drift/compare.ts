@@ -1,10 +1,11 @@
 import { terraformType } from "../bridge/bridge.ts";
 import { canonicalJson } from "../json.ts";
-import type { Path, PathPattern } from "../path.ts";
+import { append } from "../ownership/lookup.ts";
+import { isWithin, type Path, type PathPattern } from "../path.ts";
 import { type Attributes, equal, isEmpty, isObject, member, type Value } from "../value.ts";
 import { type Difference, isReal, REAL, type Ruling } from "./difference.ts";
 import { meaningOf } from "./embedded-json.ts";
-import { EFFECTIVE_LABELS, isAt, isInFreeMap, isKnownUnordered, isProviderSwitch, volatilePaths } from "./known.ts";
+import { EFFECTIVE_LABELS, isInFreeMap, isKnownUnordered, isProviderSwitch, volatilePaths } from "./known.ts";
 
 type Side = Value | undefined;
 
@@ -57,7 +58,9 @@ export class Comparer {
   }
 
   #isUnordered(path: Path): boolean {
-    return isKnownUnordered(path) || this.sets.some((pattern) => isAt(path, pattern));
+    return (
+      isKnownUnordered(path) || this.sets.some((pattern) => pattern.length === path.length && isWithin(path, pattern))
+    );
   }
 
   #add({ path, storedPath }: Place, ruling: Ruling): void {
@@ -94,7 +97,7 @@ export class Comparer {
       const waiting = new Map<string | undefined, number[]>();
       for (const from of [...removed].reverse()) {
         const key = keyOf(stored[from]!, from);
-        if (key !== undefined) waiting.get(key)?.push(from) ?? waiting.set(key, [from]);
+        if (key !== undefined) append(waiting, key, from);
       }
       return [...added].flatMap((to): [number, number][] => {
         const from = waiting.get(keyOf(observed[to]!, to))?.pop();

@@ -1,5 +1,5 @@
 // A parent's inline list lags its standalone children, so a refresh shows their arrival and departure as its drift.
-import { asTerraform, terraformPath } from "../bridge/bridge.ts";
+import { asTerraform, terraformPath, terraformType } from "../bridge/bridge.ts";
 import { type Child, inlineChildren, standaloneChildren } from "../ownership/children.ts";
 import type { Lookup } from "../ownership/lookup.ts";
 import type { Ownership } from "../ownership/row.ts";
@@ -38,8 +38,11 @@ export function explain(stored: Resource, observed: Resource, differences: Diffe
 
 /** The row of the ownership table that a difference lies in. */
 export function rowOf(stored: Resource, observed: Resource, { path, item }: Difference): Ownership | undefined {
-  const side = item === "removed" ? stored : observed;
-  const rows = ownershipsOf(asTerraform({ type: side.type, attributes: {} }).type);
+  return rowAt(item === "removed" ? stored : observed, path);
+}
+
+export function rowAt(side: Pick<Resource, "type" | "attributes">, path: Path): Ownership | undefined {
+  const rows = ownershipsOf(terraformType(side.type));
   return rows.find((row) => isWithin(terraformPath(side, path), parsePath(row.attribute)));
 }
 

@@ -1,5 +1,5 @@
 // What is known about attributes when no schema is at hand. Names are matched in snake case, so Pulumi's fit too.
-import { ANY, isWithin, type Path, type PathPattern, parsePattern } from "../path.ts";
+import { isWithin, type Path, parsePattern } from "../path.ts";
 
 /** Values that change by themselves, by a pattern of Terraform types. */
 const VOLATILE: [type: RegExp, paths: string][] = [
@@ -75,8 +75,4 @@ export function volatilePaths(type: string): (path: Path) => boolean {
     if (steps.at(-1) === "etag") return !CONTENT_ETAG.test(type) && !isInFreeMap(path);
     return patterns.some((pattern) => isWithin(steps, pattern));
   };
-}
-
-export function isAt(path: Path, pattern: PathPattern): boolean {
-  return path.length === pattern.length && pattern.every((step, i) => step === ANY || step === path[i]);
 }

@@ -5,6 +5,7 @@ import {
   entriesOfJson,
   field,
   fields,
+  type Link,
   link,
   listOf,
   type Ownership,
@@ -82,7 +83,7 @@ const ACCESS = [
 ];
 const PERIMETER = "google_access_context_manager_service_perimeter";
 const BY_NAME = { target: "name" };
-const inProject = (target: string, ...more: string[]) => ({ target, scope: same("project", ...more) });
+const inProject = (target: string, ...more: string[]): Partial<Link> => ({ target, scope: same("project", ...more) });
 const policyOf = (direction: string): Entries => fields(`${direction}_from`, `${direction}_to`);
 
 export const GOOGLE: Ownership[] = [

@@ -2,6 +2,7 @@
 import { AWS, AWS_SINGLE_OWNERS } from "./aws.ts";
 import { AZURE_NATIVE, AZURERM } from "./azure.ts";
 import { GOOGLE, GOOGLE_SINGLE_OWNERS } from "./google.ts";
+import { append } from "./lookup.ts";
 import type { Link, Ownership, SingleOwner } from "./row.ts";
 
 export const OWNERSHIP: Ownership[] = [...AWS, ...AZURERM, ...AZURE_NATIVE, ...GOOGLE];
@@ -10,9 +11,11 @@ export const SINGLE_OWNERS: SingleOwner[] = [...AWS_SINGLE_OWNERS, ...GOOGLE_SIN
 const byParent = new Map<string, Ownership[]>();
 const byChild = new Map<string, [Ownership, Link][]>();
 for (const row of OWNERSHIP) {
-  for (const type of row.parents) byParent.set(type, [...ownershipsOf(type), row]);
-  for (const link of row.children) byChild.set(link.type, [...linksOf(link.type), [row, link]]);
+  for (const type of row.parents) append(byParent, type, row);
+  for (const link of row.children) append(byChild, link.type, [row, link]);
 }
+
+export const CHILD_TYPES: ReadonlySet<string> = new Set(byChild.keys());
 
 /** The attributes of a type that standalone children write to. */
 export function ownershipsOf(parentType: string): Ownership[] {

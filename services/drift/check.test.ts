@@ -8,6 +8,7 @@ import { stateOf } from "../../test/states.ts";
 import { describeWith } from "../../test/tools.ts";
 import { remoteClient } from "../api/client.ts";
 import { acquireLock } from "../record/locks.ts";
+import { ABANDONED } from "./lease.ts";
 
 const eventually = (check) => vi.waitFor(check, { timeout: 60_000, interval: 100 });
 const clientOf = ({ url, token }) => ({ client: remoteClient(url, { authorization: `Bearer ${token}` }) });
@@ -102,9 +103,13 @@ function scriptedTool({ plan, status = 0, drift }) {
 
 const sized = (size) => ({ "x_y.a": { id: "1", size, tags: null } });
 
-test("exit status 2 with no real change in the JSON is clean", async () => {
-  const tool = scriptedTool({ plan: refreshOf(sized(1), { "x_y.a": { tags: {} } }), status: 2 });
-  expect((await driftOf(await openApp(tool), "app").check()).status).toBe("clean");
+test.each([
+  ["no drift", { ...refreshOf(sized(1)), resource_drift: undefined }, "clean"],
+  ["null against empty", refreshOf(sized(1), { "x_y.a": { tags: {} } }), "clean"],
+  ["a real change", refreshOf(sized(1), { "x_y.a": { size: 2 } }), "drifted"],
+])("the verdict comes from the JSON, whatever the exit status: %s", async (_, plan, expected) => {
+  const tool = scriptedTool({ plan, status: expected === "clean" ? 2 : 0 });
+  expect((await driftOf(await openApp(tool), "app").check()).status).toBe(expected);
 });
 
 test("a tool that finds an empty state, where ours is not, proves nothing", async () => {
@@ -172,6 +177,47 @@ test("an encrypted state cannot be evaluated", async () => {
 describe("schedules", () => {
   const EVERY_SECOND = "* * * * * *";
 
+  test("a check leaves an operator's lock alone, notes the state that it read, and goes stale after an apply", async () => {
+    const app = await openApp(scriptedTool({ plan: refreshOf(sized(1)), drift: { schedule: EVERY_SECOND } }));
+    const events = () => [...app.core.history.store.events(app.core.history.stack("app"))];
+    await app.write("app", stateOf(sized(1)));
+    await app.client.send("/tf/app", { method: "LOCK", body: Buffer.from('{"ID":"mine"}') });
+    const before = events();
+    await app.core.startJobs();
+    await eventually(() => expect(events().map(({ type }) => type)).toContain("drift.checked"));
+    vi.spyOn(app.core, "owns").mockReturnValue(false);
+    await eventually(() => expect(events().at(-1).type).toBe("drift.checked"));
+
+    expect(
+      events()
+        .slice(before.length)
+        .filter(({ type }) => !type.startsWith("drift.")),
+    ).toEqual([]);
+    expect(events().at(-1).data.state).toBe(before.findLast(({ type }) => type === "state.written").version);
+    expect((await app.client.call("GET /stacks/{stack}", { params: { stack: "app" } })).lock.id).toBe("mine");
+    expect(await driftOf(app, "app").result()).toMatchObject({ status: "clean", deployment: 1, stale: false });
+    await app.client.send("/tf/app?ID=mine", { method: "POST", body: Buffer.from(stateOf(sized(2), { serial: 2 })) });
+    expect(await driftOf(app, "app").result()).toMatchObject({ deployment: 1, stale: true });
+  });
+
+  test("the lease of a worker on another host holds until it expires", async () => {
+    let skipped = 0;
+    const tool = scriptedTool({ plan: refreshOf(sized(1)), drift: { schedule: EVERY_SECOND } });
+    const app = await openApp({ ...tool, clock: () => Date.now() + skipped });
+    const drift = driftOf(app, "app");
+    await drift.check();
+    skipped += 1000;
+    const lease = { tick: 1, holder: "elsewhere 1", until: Date.now() + 3_600_000 };
+    await app.core.log.write("app", "tester", (draft) => draft.add({ type: "drift.started", data: lease }));
+    expect((await drift.result()).status).toBe("clean");
+    skipped += 3_600_000;
+    expect(await drift.result()).toMatchObject({ status: "unknown", unknownSince: expect.any(String) });
+    await app.core.startJobs();
+    await eventually(async () =>
+      expect(await drift.checks()).toMatchObject([{ status: "clean" }, { failure: ABANDONED }, { status: "clean" }]),
+    );
+  });
+
   test("a crash in mid-check is logged as a failure, is never clean, and stops no later check", async () => {
     const tool = scriptedTool({ plan: refreshOf(sized(1)), drift: { schedule: EVERY_SECOND } });
     const options = { args: configFile(tool.config), env: tool.env };
@@ -189,7 +235,11 @@ describe("schedules", () => {
     const second = await serve({ ...options, data: first.data });
     const again = driftOf(clientOf({ ...second, token: first.token }), "app");
     await eventually(async () =>
-      expect((await again.checks()).map(({ status }) => status)).toEqual(["clean", "unknown", "clean"]),
+      expect(await again.checks()).toMatchObject([
+        { status: "clean" },
+        { status: "unknown", failure: ABANDONED },
+        { status: "clean" },
+      ]),
     );
     await second.stop();
   }, 120_000);

@@ -21,9 +21,12 @@ export const checkTurns = (core: Core): Turns => {
   return new Turns(core.config.get(driftSettings).driftConcurrency);
 };
 
-export function settingsOf({ config }: Core, stack: string): DriftSettings & { timeoutSeconds: number } {
+type CheckSettings = DriftSettings & { timeoutSeconds: number; source: Check["source"] };
+
+export function settingsOf({ config }: Core, stack: string): CheckSettings {
   const { drift } = config.stack(stack, driftStackSettings);
-  return { ...drift, timeoutSeconds: drift?.timeoutSeconds ?? DEFAULT_TIMEOUT_SECONDS };
+  const source = drift?.tool ? "tool" : "providers";
+  return { ...drift, timeoutSeconds: drift?.timeoutSeconds ?? DEFAULT_TIMEOUT_SECONDS, source };
 }
 
 /** Looks now, and logs what it saw or why it could not look. Returns the version of the event. It takes no lock. */
@@ -39,7 +42,7 @@ export async function runCheck(
   { actor, scheduled }: { actor: string; scheduled?: boolean },
 ): Promise<number> {
   const settings = settingsOf(core, stack);
-  const common = { source: settings.tool ? "tool" : "providers", scheduled } as const;
+  const common = { source: settings.source, scheduled };
   // `AbortSignal.any` would leave a reference on the server's own signal for each check.
   const ending = new AbortController();
   const [{ signal }, end] = [ending, (): void => ending.abort()];

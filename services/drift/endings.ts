@@ -5,7 +5,7 @@ import type { RevisionRow } from "../history/revisions.ts";
 import type { StackView } from "../history/stack-view.ts";
 import type { DeploymentRow } from "../history/timeline.ts";
 import { positionOf } from "./looks.ts";
-import { deploymentOf, revisionsOf, writersOf } from "./writes.ts";
+import { deploymentOf, isPureMove, revisionsOf, writersOf } from "./writes.ts";
 
 export interface Ending {
   how: "reverted" | "absorbed" | "removed" | "moved";
@@ -49,7 +49,7 @@ export function endingOf(view: StackView, finding: Finding, later: Look): Ending
     return { how: "absorbed", deployment };
   }
   const wasWritten = writersOf(view, resource.address).some(({ id }) => id === deployment.id);
-  return { how: revision.action === "move" && revision.paths === "" && !wasWritten ? "moved" : "reverted", deployment };
+  return { how: isPureMove(revision) && !wasWritten ? "moved" : "reverted", deployment };
 }
 
 /** An item that a stale list still held needs no write to be absorbed: the next deployment's refresh confirms it. */

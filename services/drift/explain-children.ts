@@ -9,7 +9,8 @@ import { append, lookupIn } from "../../model/ownership/lookup.ts";
 import type { StackView } from "../history/stack-view.ts";
 import { Pacer } from "../pacer.ts";
 import type { Context } from "./context.ts";
-import { askOtherStacks, lastRefreshOf, removedBetween, resourcesOf, type Types } from "./relatives.ts";
+import { askOtherStacks, resourcesOf, type Types } from "./relatives.ts";
+import { lastRefreshOf, tombstonesBetween } from "./tombstones.ts";
 
 /**
  * Mutes what standalone children account for. Each source of children costs more than the one before, and is asked
@@ -52,7 +53,7 @@ export async function explainByChildren(context: Context, compared: Compared[]):
       const unlisted = unlistedIn(view, context, types);
       since = oldest.time;
       remembered = new Set(parents.filter((_, index) => refreshes[index]!.position > 0));
-      removed = removed.concat(removedBetween(view, oldest.position, state.position, types));
+      removed = removed.concat(tombstonesBetween(view, oldest.position, state.position, types));
       // A file that lists its whole state has lost these since. One that lists only its drift says nothing of them.
       if (observation.stored.length > observation.readings.length) removed = removed.concat(unlisted);
       else live = live.concat(unlisted);
@@ -67,7 +68,7 @@ export async function explainByChildren(context: Context, compared: Compared[]):
     return [
       {
         live: resourcesOf(view, at, types).map(tag),
-        removed: removedBetween(view, after, at.position, types).map(tag),
+        removed: tombstonesBetween(view, after, at.position, types).map(tag),
       },
     ];
   });

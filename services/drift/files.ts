@@ -1,9 +1,10 @@
 // What a tool's file saw, and whether it can be trusted to have looked at everything.
 import { type Observation, observationOfPlan } from "../../model/drift/observation.ts";
 import type { Plan } from "../../model/plan.ts";
+import { Problem } from "../../model/problem.ts";
 import { type Recognised, recognise } from "../../model/secrets/recognise.ts";
 import { type Attributes, equal, type Value } from "../../model/value.ts";
-import { readPlanDocument } from "../record/files.ts";
+import { looksLikeTranscript, readPlanDocument } from "../record/files.ts";
 import { parseDocument } from "../record/json-text.ts";
 import { isEventLog } from "../record/pulumi/event-log.ts";
 import { readPulumiObservation } from "../record/pulumi/observer.ts";
@@ -22,6 +23,8 @@ export interface Observed {
 
 /** Reads a plan's JSON, or the log of a Pulumi refresh. */
 export function readObservation(bytes: Uint8Array): Observed {
+  if (looksLikeTranscript(bytes))
+    throw new Problem("invalid", "it is the stream of `plan -json`, which has no values; use `show -json PLANFILE`");
   const document = isEventLog(bytes) ? undefined : parseDocument(bytes);
   if (!document || isPreview(document)) return withSecrets({ ...readPulumiObservation(bytes)!, mayOmit: true });
   const plan = readPlanDocument(document);

@@ -4,11 +4,10 @@ import type { LoggedEvent } from "../../model/events.ts";
 import { NODE } from "../cluster/node.ts";
 import type { Core } from "../core.ts";
 import type { Stream } from "../log/store.ts";
+import { isRunning } from "../running.ts";
 import { eventsOn } from "./stored-events.ts";
 
 export const ABANDONED = "a scheduled check was cut off before it ended";
-
-export const HOLDER = NODE;
 
 export type Lease = LoggedEvent<"drift.started"> & { done: boolean };
 
@@ -22,16 +21,8 @@ export function lastLease({ history }: Core, stream: Stream): Lease | undefined 
 /** On this host the holder can be looked for. One elsewhere has until it leaves the cluster, or its deadline. */
 export function isAbandoned(core: Core, stream: Stream, { done, data: { holder, until } }: Lease): boolean {
   if (done) return false;
-  if (holder === HOLDER) return !core.use(heldLeases).has(stream.name);
+  if (holder === NODE) return !core.use(heldLeases).has(stream.name);
   if (core.log.transport.hasLeft(holder)) return true;
   const [host, pid] = holder.split(" ");
   return until <= core.now() || (host === hostname() && !isRunning(Number(pid)));
-}
-
-function isRunning(pid: number): boolean {
-  try {
-    return process.kill(pid, 0);
-  } catch (error) {
-    return (error as NodeJS.ErrnoException).code === "EPERM";
-  }
 }

@@ -4,6 +4,7 @@ import { type Assessment, hasRealDrift } from "../../model/drift/assessment.ts";
 import type { Look } from "../../model/drift/tracker.ts";
 import type { Core } from "../core.ts";
 import type { History } from "../history/history.ts";
+import type { Timeline } from "../history/timeline.ts";
 import { compress, decompress } from "../log/compression.ts";
 import { query } from "../log/database.ts";
 import type { Stream } from "../log/store.ts";
@@ -12,6 +13,7 @@ import { Pacer } from "../pacer.ts";
 import { policyVersions, waivers } from "../policies/tables.ts";
 import { decodeAssessment, encodeAssessment } from "./assessments.ts";
 import { driftChecks, driftPlans } from "./tables.ts";
+import { positionBefore } from "./writes.ts";
 
 /** Checks in a row that found the same, or one plan. */
 export type Series = typeof driftChecks.$inferSelect & { assessment(): Assessment | undefined };
@@ -95,8 +97,8 @@ export async function assessPlans(core: Core, stack: string): Promise<void> {
 function positionBeforePlan(history: History, stream: Stream, version: number): number | undefined {
   const timeline = history.timeline(stream);
   const { kind, deployment } = timeline.attachment(version)!;
-  const number = kind === "plan" && deployment !== null ? timeline.deployment(deployment)?.number : undefined;
-  return number === undefined ? undefined : (timeline.numbered(number - 1)?.position ?? 0);
+  const own = kind === "plan" && deployment !== null ? timeline.deployment(deployment) : undefined;
+  return own && positionBefore(timeline, own);
 }
 
 /** Oldest first. A plan that `assessPlans` has not seen has no assessment. */
@@ -131,9 +133,6 @@ export function looksOf(series: Series): Look[] {
     : [first, { ...first, version: lastVersion, time: lastTime, recordedAt: lastRecordedAt }];
 }
 
-export function positionOf(
-  timeline: ReturnType<History["timeline"]>,
-  { state, time }: Pick<Look, "state" | "time">,
-): number {
+export function positionOf(timeline: Timeline, { state, time }: Pick<Look, "state" | "time">): number {
   return (state === undefined ? timeline.stateAtTime(time) : timeline.stateAtVersion(state))?.position ?? 0;
 }

@@ -1,7 +1,8 @@
 // Findings as readers see them. Every value and every text passes the stack's redactor here.
 import { type Differing, valuesOf } from "../../model/drift/assessment.ts";
 import { type Difference, isReal } from "../../model/drift/difference.ts";
-import type { Finding, Tracker } from "../../model/drift/tracker.ts";
+import { rowAt } from "../../model/drift/explain.ts";
+import type { Finding, Look, Tracker } from "../../model/drift/tracker.ts";
 import { ANY, formatPath, type Path, valueAt } from "../../model/path.ts";
 import { formatTime } from "../../model/time.ts";
 import { type Attributes, Secret } from "../../model/value.ts";
@@ -34,9 +35,10 @@ export class Presenter {
 
   finding(finding: Finding): FindingView {
     const { id, differing, differences, first } = finding;
-    const { address, type, kind, note, violations = [] } = differing;
+    const { address, type, kind, violations = [] } = differing;
     return {
-      ...{ id, address, type, kind, note },
+      ...{ id, address, type, kind },
+      note: noteOn(finding),
       attributes: kind === "changed" ? unique(this.#changes(differing, differences)) : [],
       severity: gravest([finding]),
       violations: violations.map((each) => ({ ...each, message: this.view.redactor.text(each.message) })),
@@ -68,7 +70,7 @@ export class Presenter {
     });
   }
 
-  deploymentAt(look: Parameters<typeof positionOf>[1]): number | undefined {
+  deploymentAt(look: Pick<Look, "state" | "time">): number | undefined {
     const { timeline } = this.view;
     const state = timeline.state(positionOf(timeline, look));
     return state && timeline.deployment(state.deployment)!.number;
@@ -104,6 +106,14 @@ export class Presenter {
     const time = deployment ? Math.max(finding.look.time, Math.min(endOf(deployment), end.time)) : end.time;
     return { how, time: formatTime(time), deployment: deployment?.number, actor: deployment?.actor };
   }
+}
+
+/** An item that is still real drift, in a list that children can write to, is a child that nothing manages. */
+function noteOn({ differing: { type, observed, note }, differences }: Finding): string | undefined {
+  const lists = differences
+    .filter(({ item, path }) => item === "added" && rowAt({ type, attributes: observed }, path)?.form === "list")
+    .map(({ path }) => `${path[0]} has an unmanaged child, which no resource declares`);
+  return [...new Set(lists), note ?? []].flat().join("; ") || undefined;
 }
 
 /** A path neither leads into a secret nor is named by one: it stops at what holds it. */

@@ -38,7 +38,7 @@ export const driftProjection: Projection = {
         if (event.data.before) db.delete(driftPlans).where(eq(driftPlans.stream, stream)).run();
         return;
       case "drift.checked":
-        return addCheck(db, stream, event);
+        return noteCheck(db, stream, event);
       case "drift.ignored":
       case "drift.unignored":
       case "drift.accepted":
@@ -95,7 +95,7 @@ function markRefreshed(db: Database, stream: number): void {
   if (plan && !plan.refreshed) update(db, plan, { refreshed: true });
 }
 
-function addCheck(db: Database, stream: number, event: LoggedEvent<"drift.checked">): void {
+function noteCheck(db: Database, stream: number, event: LoggedEvent<"drift.checked">): void {
   const { source, state, scheduled } = event.data;
   const { signature } = event.raw;
   const previous = lastRow(db).get({ stream });

@@ -2,6 +2,7 @@ import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, describe, expect, test } from "vitest";
 import { folderWith, openApp } from "../../test/harness.ts";
+import { planOf } from "../../test/plans.ts";
 import { driftOf, refreshOf } from "../../test/refresh.ts";
 import { stateOf } from "../../test/states.ts";
 import { localClient } from "../api/local-client.ts";
@@ -35,10 +36,26 @@ describe("plans", () => {
     });
   });
 
-  test("a move is no drift", async () => {
+  test("a move is no drift, and once it is applied the history goes on from the old address", async () => {
+    await app.write("moved", stateOf({ "x_y.a": stored["x_y.a"], "x_y.old": stored["x_y.b"] }));
     const plan = refreshOf(stored, { "x_y.b": {} });
     Object.assign(plan.resource_drift[0], { previous_address: "x_y.old" }).change.actions = ["no-op"];
-    expect(await record(plan)).toMatchObject({ status: "clean", muted: [] });
+    expect(await driftOf(app, "moved").record(plan)).toMatchObject({ status: "clean", muted: [] });
+    await app.write("moved", stateOf(stored, { serial: 2 }));
+    const { changes } = await app.client.call("GET /stacks/{stack}/history", {
+      params: { stack: "moved" },
+      query: { address: "x_y.b" },
+    });
+    expect(changes.map(({ action, address }) => `${action} ${address}`)).toEqual(["move x_y.b", "create x_y.old"]);
+  });
+
+  test("a value that changes by itself is recorded and opens nothing, unlike a change beside it", async () => {
+    const database = { "aws_db_instance.a": { id: "1", latest_restorable_time: "1", port: 1 } };
+    const seen = (more) =>
+      record(refreshOf(database, { "aws_db_instance.a": { latest_restorable_time: "2", ...more } }));
+    const muted = [{ path: "latest_restorable_time", class: "volatile", rule: "changes-by-itself" }];
+    expect(await seen()).toMatchObject({ status: "clean", findings: [], muted });
+    expect(await seen({ port: 2 })).toMatchObject({ findings: [{ attributes: [{ path: "port" }] }], muted });
   });
 
   test("one that stopped at an error is never clean, and still shows what it saw", async () => {
@@ -110,6 +127,7 @@ describe("plans", () => {
   test.each([
     ["", /empty/],
     ['{"format_version":"1.2","resource_drift":[', /cut off/],
+    ['{"@level":"info","type":"version"}\n{"@level":"info","type":"change_summary"}\n', /stream of `plan -json`/],
     [stateOf({}), /a state, not a plan/],
   ])("a file that is no plan is refused and leaves nothing: %j", async (text, cause) => {
     await expect(driftOf(app, "refused").record(text)).rejects.toThrow(cause);
@@ -158,10 +176,13 @@ describe("children", () => {
 
   test("a standalone child explains its own item and no other", async () => {
     const stored = { ...table("rtb-1"), ...child("rtb-1") };
-    expect((await record(refreshOf(stored, routes("0.0.0.0/0")))).status).toBe("clean");
-    expect(paths(await record(refreshOf(stored, routes("0.0.0.0/0", "10.0.0.0/8"))))).toEqual([
-      "aws_route_table.t route[1]",
-    ]);
+    expect(await record(refreshOf(stored, routes("0.0.0.0/0")))).toMatchObject({
+      status: "clean",
+      muted: [{ path: "route[0]", class: "explained", by: ["aws_route.r"] }],
+    });
+    const extra = await record(refreshOf(stored, routes("0.0.0.0/0", "10.0.0.0/8")));
+    expect(paths(extra)).toEqual(["aws_route_table.t route[1]"]);
+    expect(extra.findings[0].note).toContain("route has an unmanaged child");
   });
 
   test("a child does not explain a route to another gateway", async () => {
@@ -196,6 +217,21 @@ describe("children", () => {
     expect(result).toMatchObject({ status: "clean", muted: [{ by: ["aws_route.r in routes"] }] });
     const client = localClient(app.core, { name: "limited", role: "reader", stacks: ["tables"] });
     expect((await driftOf({ client }, "tables").result()).muted[0].by).toEqual(["a resource in another stack"]);
+  });
+
+  test("one that was only moved, and then forgotten, leaves no tombstone", async () => {
+    const parent = { "aws_route_table.t": { id: "rtb-7", route: [route("0.0.0.0/0")] } };
+    const own = await openApp();
+    const moved = { "aws_route.moved": child("rtb-7")["aws_route.r"] };
+    const forgetting = planOf({ "aws_route.moved": { before: moved["aws_route.moved"], actions: ["forget"] } });
+    const history = folderWith({
+      "1/state.tfstate": stateOf({ ...parent, ...child("rtb-7") }),
+      "2/state.tfstate": stateOf({ ...parent, ...moved }, { serial: 2 }),
+      "3/state.tfstate": stateOf(parent, { serial: 3 }),
+      "3/plan.json": `${forgetting}`,
+    });
+    await own.import("s", history);
+    expect(paths(await driftOf(own, "s").record(refreshOf(parent, routes())))).toEqual(["aws_route_table.t route[0]"]);
   });
 
   test("one that was just deleted explains its going, and is drift if it is put back by hand", async () => {
@@ -298,27 +334,52 @@ describe("Pulumi", () => {
       .map((event, sequence) => JSON.stringify({ sequence, timestamp: 1_772_000_000, ...event }))
       .join("\n");
 
+  const checkpoint = (resources) => JSON.stringify({ version: 3, deployment: { manifest: {}, resources } });
+  const eventsOf = async (stack) =>
+    (await app.client.all("GET /stacks/{stack}/events", "events", { params: { stack } })).events.map(
+      ({ type }) => type,
+    );
+
   test("a refresh is an observation with our own diff, whatever its steps and summary say", async () => {
+    const [a, b] = [state("a", { acl: "private" }), state("b", { tags: null })];
+    await app.write("pulumi", checkpoint([a, b]));
+    const before = await eventsOf("pulumi");
     const result = await driftOf(app, "pulumi").record(
       log([
-        ["same", state("a", { acl: "private" }), state("a", { acl: "public-read" })],
-        ["update", state("b", { tags: null }), state("b", { tags: {} })],
+        ["same", a, state("a", { acl: "public-read" })],
+        ["update", b, state("b", { tags: {} })],
       ]),
     );
     expect(paths(result)).toEqual([`${state("a").urn} acl`]);
-    expect((await app.client.call("GET /stacks/{stack}", { params: { stack: "pulumi" } })).deployments).toBe(0);
+    expect(await eventsOf("pulumi")).toEqual([...before, "drift.checked"]);
   });
 
   test("a targeted refresh leaves the rest of the stack unchecked", async () => {
     const [a, b] = [state("a", {}), state("b", {})];
-    await app.write("targeted", JSON.stringify({ version: 3, deployment: { manifest: {}, resources: [a, b] } }));
+    await app.write("targeted", checkpoint([a, b]));
     const result = await driftOf(app, "targeted").record(log([["same", a, a]]));
     expect(result).toMatchObject({ status: "unknown", unchecked: [{ address: b.urn }] });
   });
 
-  test("all resources gone is suspect, and a preview that did not refresh is unknown", async () => {
+  test("all resources gone is one suspect finding, which changes nothing", async () => {
     const gone = Array.from({ length: 50 }, (_, i) => ["delete", state(`r${i}`, {}), null]);
-    expect(await record(log(gone))).toMatchObject({ status: "unknown", findings: [{ kind: "suspect" }] });
+    const written = checkpoint(gone.map(([, old]) => old));
+    await app.write("emptied", written);
+    const before = await eventsOf("emptied");
+    const result = await driftOf(app, "emptied").record(log(gone));
+    expect(result).toMatchObject({ status: "unknown", findings: [{ kind: "suspect" }] });
+    expect(await eventsOf("emptied")).toEqual([...before, "drift.checked"]);
+
+    // A refresh that was not a preview goes on to save what it saw.
+    await app.write("emptied", checkpoint([]));
+    const earlier = await app.client.raw("GET /stacks/{stack}/state/raw", {
+      params: { stack: "emptied" },
+      query: { at: "1" },
+    });
+    expect(await earlier.text()).toBe(written);
+  });
+
+  test("a preview that did not refresh is unknown", async () => {
     expect((await record(log([["same", state("a", {}), state("a", {})]], "same"))).status).toBe("unknown");
   });
 });

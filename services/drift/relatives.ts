@@ -4,20 +4,18 @@ import { and, eq } from "drizzle-orm";
 import { asTerraform, terraformType } from "../../model/bridge/bridge.ts";
 import type { Relative } from "../../model/drift/explain.ts";
 import { isCheckable } from "../../model/drift/observation.ts";
-import { cloudIdOf, type RawResource, type Resource, type ResourceName } from "../../model/resource.ts";
+import { cloudIdOf, type Resource, type ResourceName } from "../../model/resource.ts";
 import type { History } from "../history/history.ts";
 import type { StackView } from "../history/stack-view.ts";
 import { slots } from "../history/tables.ts";
 import type { StateRow } from "../history/timeline.ts";
 import { Pacer } from "../pacer.ts";
-import { readPlan } from "../record/files.ts";
 import type { Snapshot } from "../record/snapshot.ts";
-import { deploymentOf, revisionsOf } from "./writes.ts";
 
 /** Terraform's names for types. */
 export type Types = ReadonlySet<string>;
 
-function isOf(types: Types, name: ResourceName): boolean {
+export function isOf(types: Types, name: ResourceName): boolean {
   return isCheckable(name) && types.has(terraformType(name.type));
 }
 
@@ -25,38 +23,6 @@ export function resourcesOf(view: StackView, state: StateRow, types: Types): Rel
   const snapshot = view.snapshot(state);
   const entries = [...snapshot.entries.values()].filter(({ name }) => isOf(types, name));
   return entries.map((entry) => asTerraform(snapshot.resource(entry)));
-}
-
-/** The earlier versions of what was deleted or changed between two positions. What was only forgotten still exists. */
-export function removedBetween(view: StackView, after: number, upTo: number, types: Types): Relative[] {
-  const { revisions } = view;
-  const removed = revisions
-    .between(after, upTo)
-    .filter((each) => each.action !== "create" && each.action !== "forget" && each.paths !== null)
-    .filter((each) => isOf(types, revisions.name(each)))
-    .flatMap(({ identity, position }) => revisions.before(identity, position, 1))
-    .flatMap((earlier) => revisions.resource(earlier) ?? []);
-  return [...removed, ...(after === 0 ? removedByFirstPlan(view) : [])]
-    .filter((each) => isOf(types, each))
-    .map(asTerraform);
-}
-
-/** Where the history begins in mid-life, only its first plan knows what went just before. */
-function removedByFirstPlan({ timeline, history, stream }: StackView): RawResource[] {
-  const plans = timeline.attachments(timeline.state(1)!.deployment).filter(({ kind }) => kind === "plan");
-  return plans
-    .flatMap((ref) => readPlan(history.documents.read(stream, ref)).changes)
-    .flatMap(({ action, before }) => (before && ["delete", "replace", "update"].includes(action) ? [before] : []));
-}
-
-/** The state before the deployment that last changed a resource: its lists can hold whatever was removed since. */
-export function lastRefreshOf(view: StackView, address: string, position: number): { position: number; time: number } {
-  for (const revision of revisionsOf(view, address, position)) {
-    if (revision.action === "move" && revision.paths === "") continue;
-    const { number, time } = deploymentOf(view, revision);
-    return { position: view.timeline.numbered(number - 1)?.position ?? 0, time };
-  }
-  return { position, time: view.timeline.state(position)?.time ?? 0 };
 }
 
 interface Search {

@@ -2,6 +2,8 @@ import { setMaxListeners } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import { CronExpressionParser } from "cron-parser";
 import { schedule } from "node-cron";
+import picomatch from "picomatch";
+import { checkStackName } from "../access/stack-name.ts";
 import type { Stop } from "../area.ts";
 import type { Core } from "../core.ts";
 import type { Timing } from "./schedule-settings.ts";
@@ -59,6 +61,12 @@ export function startSchedule(core: Core, timing: Timing, work: ScheduledWork): 
     core.takeovers.delete(catchUp);
     return task.destroy();
   };
+}
+
+/** Lists the stacks that have a history, and the one that a key of the configuration names, if it is no glob. */
+export function recordedOrNamed({ history }: Core, key: string | undefined): () => string[] {
+  const named = key && !picomatch.scan(key).isGlob ? [checkStackName(key)] : [];
+  return () => [...new Set([...named, ...history.stackNames()])];
 }
 
 export function previousTick(pattern: string, tz: string, now: number): number {

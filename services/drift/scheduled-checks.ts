@@ -1,28 +1,25 @@
-import picomatch from "picomatch";
-import { checkStackName } from "../access/stack-name.ts";
 import type { Stop } from "../area.ts";
+import { NODE } from "../cluster/node.ts";
 import { type Core, SELF } from "../core.ts";
 import type { Draft } from "../log/draft.ts";
 import { lastCheck } from "./assessments.ts";
 import { checkTurns, runCheck, settingsOf } from "./check.ts";
 import { announceSoon } from "./delivery/announce.ts";
-import { ABANDONED, HOLDER, heldLeases, isAbandoned, lastLease } from "./lease.ts";
+import { ABANDONED, heldLeases, isAbandoned, lastLease } from "./lease.ts";
 import { addCheck, failedAssessment } from "./record.ts";
-import { startSchedule } from "./schedule.ts";
+import { recordedOrNamed, startSchedule } from "./schedule.ts";
 import { driftStackSettings } from "./settings.ts";
 
 /** Starts one schedule for each name or glob in the configuration file that has one. */
 export function scheduleChecks(core: Core): Stop[] {
   return core.config.stacks(driftStackSettings).flatMap(([glob, { drift }]) => {
     if (!drift?.schedule) return [];
+    const isOurs = (stack: string): boolean => core.config.stack(stack, driftStackSettings).drift === drift;
     // A tool keeps its own state, so its stack need not be recorded here yet.
-    const named = drift.tool && !picomatch.scan(glob).isGlob ? [checkStackName(glob)] : [];
+    const stacks = recordedOrNamed(core, drift.tool && glob);
     return startSchedule(core, drift, {
       what: "the drift check",
-      targets: () =>
-        [...new Set([...named, ...core.history.stackNames()])].filter(
-          (stack) => core.config.stack(stack, driftStackSettings).drift === drift,
-        ),
+      targets: () => stacks().filter(isOurs),
       lastRun: (stack) => lastRunOf(core, stack),
       run: (stack, tick) => core.use(checkTurns).take(stack, () => runScheduled(core, stack, tick)),
     });
@@ -55,7 +52,7 @@ function failAbandoned(core: Core, draft: Draft): boolean {
   const lease = lastLease(core, draft.stream);
   if (!lease || !isAbandoned(core, draft.stream, lease)) return false;
   addCheck(core, draft, {
-    source: settingsOf(core, draft.stream.name).tool ? "tool" : "providers",
+    source: settingsOf(core, draft.stream.name).source,
     scheduled: true,
     time: lease.time,
     state: core.history.timeline(draft.stream).state(),
@@ -70,6 +67,6 @@ function claim(core: Core, draft: Draft, { tick, isRetry }: { tick: number; isRe
   const lease = lastLease(core, stream);
   if (lease && (!lease.done || (lease.data.tick >= tick && !isRetry))) return false;
   const until = now + settingsOf(core, stream.name).timeoutSeconds * 1000;
-  draft.add({ type: "drift.started", data: { tick, holder: HOLDER, until } });
+  draft.add({ type: "drift.started", data: { tick, holder: NODE, until } });
   return true;
 }

@@ -6,7 +6,7 @@ import { providerSettings } from "../providers/area.ts";
 import { cronPattern, scheduleFields, timezone } from "./schedule-settings.ts";
 
 /** Text that `parse` accepts. */
-const parsedBy = (parse: (text: string) => unknown) =>
+const parsedBy = (parse: (text: string) => unknown): z.ZodString =>
   z
     .string()
     .min(1)

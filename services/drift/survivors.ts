@@ -1,17 +1,19 @@
 // A parent's stored list keeps a child that the last deployment deleted. If that child is put back by hand, the list
 // and the cloud agree, and a refresh shows nothing.
-import { asTerraform, nativePath, terraformType } from "../../model/bridge/bridge.ts";
+import { asTerraform, nativePath } from "../../model/bridge/bridge.ts";
+import type { Relative } from "../../model/drift/explain.ts";
 import { isCheckable, type Observation, type Reading } from "../../model/drift/observation.ts";
 import { declaredBy, inlineChildren, parentsOf } from "../../model/ownership/children.ts";
 import { lookupIn } from "../../model/ownership/lookup.ts";
 import type { Ownership } from "../../model/ownership/row.ts";
-import { linksOf } from "../../model/ownership/table.ts";
+import { CHILD_TYPES, linksOf } from "../../model/ownership/table.ts";
 import type { RawResource } from "../../model/resource.ts";
 import { member } from "../../model/value.ts";
 import type { StackView } from "../history/stack-view.ts";
 import type { StateRow } from "../history/timeline.ts";
 import type { Context } from "./context.ts";
-import { writersOf } from "./writes.ts";
+import { tombstonesOf } from "./tombstones.ts";
+import { positionBefore, writersOf } from "./writes.ts";
 
 /** Takes each such item off the stored side, so that it is judged as any other item that nothing declares. */
 export async function withSurvivors({ core, stack, observation, state }: Context): Promise<Observation> {
@@ -23,7 +25,7 @@ export async function withSurvivors({ core, stack, observation, state }: Context
   const stored = new Map(observation.stored.filter(isCheckable).map((resource) => [resource.address, resource]));
   const readings = new Map(observation.readings.map((reading) => [reading.stored.address, reading]));
   const lookup = lookupIn(Array.from(stored.values(), asTerraform));
-  for (const child of deleted.map(asTerraform)) {
+  for (const child of deleted) {
     for (const [row, link] of linksOf(child.type).filter(([{ form }]) => form === "list")) {
       const keys = new Set(declaredBy(child, row, link).map(({ key }) => key));
       for (const { address } of parentsOf(child, row, link, lookup)) {
@@ -37,23 +39,21 @@ export async function withSurvivors({ core, stack, observation, state }: Context
   return { ...observation, readings: [...readings.values()] };
 }
 
-function positionBefore({ timeline }: StackView, { deployment }: StateRow): number {
-  return timeline.numbered(timeline.deployment(deployment)!.number - 1)?.position ?? 0;
-}
-
-function lastDeletions(view: StackView, state: StateRow): RawResource[] {
-  const { revisions } = view;
-  return revisions
-    .between(positionBefore(view, state), state.position)
-    .filter((each) => each.action === "delete" && isCheckable(revisions.name(each)))
-    .filter((each) => linksOf(terraformType(revisions.name(each).type)).length > 0)
-    .flatMap(({ identity, position }) => revisions.resource(revisions.before(identity, position, 1)[0]!) ?? []);
+function lastDeletions(view: StackView, state: StateRow): Relative[] {
+  const { timeline, revisions } = view;
+  const last = revisions.between(positionBefore(timeline, timeline.deployment(state.deployment)!), state.position);
+  return tombstonesOf(
+    view,
+    last.filter(({ action }) => action === "delete"),
+    CHILD_TYPES,
+  );
 }
 
 /** A parent that changed in the same deployment may have taken the child inline. */
 function isUntouched(view: StackView, state: StateRow, address: string): boolean {
   const changed = view.revisions.lastAt(address, state.position)?.position ?? Infinity;
-  return changed <= positionBefore(view, state) && !writersOf(view, address).some(({ id }) => id === state.deployment);
+  const before = positionBefore(view.timeline, view.timeline.deployment(state.deployment)!);
+  return changed <= before && !writersOf(view, address).some(({ id }) => id === state.deployment);
 }
 
 function withoutItems(reading: Reading, row: Ownership, keys: Set<string>): Reading {

@@ -122,6 +122,18 @@ test("accepted drift stays muted until it changes or comes back", async () => {
 });
 
 describe("ignore rules", () => {
+  test("take a type and a path with a wildcard, and hide no change beside it", async () => {
+    const { deploy, see, ignore } = await deployed("wildcard");
+    const subnets = (seen, size) => ({ subnets: [..."ab"].map((name) => ({ name, seen, size })) });
+    await deploy(web(subnets(1, 1)));
+    await ignore({ type: "x_z", path: "subnets[*].size", reason: "another type" });
+    await ignore({ type: "x_y", path: "subnets[*].seen", reason: "a counter" });
+    expect((await see(subnets(2, 1))).status).toBe("clean");
+    expect((await see(subnets(2, 2))).findings).toMatchObject([
+      { attributes: [{ path: "subnets[0].size" }, { path: "subnets[1].size" }] },
+    ]);
+  });
+
   test("mute only what they name, at once, and until they expire or are lifted", async () => {
     const { see, ignore, unignore, result } = await deployed("ignored");
     await see({ size: 2, tags: { Owner: "a", "scan:at": "now" } });

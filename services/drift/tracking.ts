@@ -2,6 +2,7 @@ import { LRUCache } from "lru-cache";
 import { type Look, Tracker } from "../../model/drift/tracker.ts";
 import { Problem } from "../../model/problem.ts";
 import type { Core } from "../core.ts";
+import type { StackView } from "../history/stack-view.ts";
 import { Pacer } from "../pacer.ts";
 import { decisionsOf } from "./decisions.ts";
 import { firstWriteBetween } from "./endings.ts";
@@ -58,7 +59,7 @@ export async function track(core: Core, stack: string, upTo?: number): Promise<T
 
 /** In slices, each with a view of its own. */
 async function takeSteps({ history }: Core, stack: string, steps: Step[], rules: Tracker["rules"]): Promise<Tracker> {
-  let view!: Parameters<typeof firstWriteBetween>[0];
+  let view!: StackView;
   const tracker = new Tracker({
     rules,
     wasDeployed: (sighting, look) => firstWriteBetween(view, sighting, look) !== undefined,

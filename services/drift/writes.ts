@@ -2,7 +2,7 @@
 import { and, eq } from "drizzle-orm";
 import type { RevisionRow } from "../history/revisions.ts";
 import type { StackView } from "../history/stack-view.ts";
-import type { DeploymentRow } from "../history/timeline.ts";
+import type { DeploymentRow, Timeline } from "../history/timeline.ts";
 import { driftWrites } from "./tables.ts";
 
 const PAGE = 16;
@@ -38,6 +38,15 @@ export function* revisionsOf(
 
 export function deploymentOf({ timeline }: StackView, { position }: RevisionRow): DeploymentRow {
   return timeline.deployment(timeline.state(position)!.deployment)!;
+}
+
+export function isPureMove({ action, paths }: RevisionRow): boolean {
+  return action === "move" && paths === "";
+}
+
+/** The position of the state that a deployment found: 0 if that is not recorded. */
+export function positionBefore(timeline: Timeline, { number }: DeploymentRow): number {
+  return timeline.numbered(number - 1)?.position ?? 0;
 }
 
 export function endOf({ finished, time }: DeploymentRow): number {

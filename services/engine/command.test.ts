@@ -189,6 +189,7 @@ describe("a program's faults", () => {
       /a\.json, line 3: the key "x_y.a" is given twice/,
     ],
     ["a.yaml", "resources:\n  x_y.a: { n: 1 }\n  x_y.a: { n: 2 }", /a\.yaml, line 3: Map keys must be unique/],
+    ["a.json", '{"resources": {\n"x_y.a": {},\n}}', /a\.json, line 3: it is not valid JSON/],
     ["a.json", "{}", /a\.json: resources/],
     ["a.yaml", "resources:\n  aws_x.a: { account: 012345678901 }", /line 2: this number would lose digits/],
     ["a.yaml", "resources: { aws_x.a: {} }", /aws_x\.a: there is no "aws" under providers/],

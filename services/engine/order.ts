@@ -1,4 +1,5 @@
 // In what order a run's steps may happen.
+import { append } from "../../model/ownership/lookup.ts";
 import { keyOf } from "../../model/resource.ts";
 import type { Change } from "./change.ts";
 import { nameOfObject } from "./state-file.ts";
@@ -73,8 +74,7 @@ function earlierUses(changes: Change[]): (change: Change) => Change[] {
   const byAddress = new Map<string, Change[]>();
   for (const change of changes.filter(({ stored }) => stored)) {
     const { address } = nameOfObject(change.stored!);
-    for (const key of new Set([address, withoutKey(address)]))
-      byAddress.get(key)?.push(change) ?? byAddress.set(key, [change]);
+    for (const key of new Set([address, withoutKey(address)])) append(byAddress, key, change);
   }
   return (change) => {
     const used = change.stored ? dependenciesOf(change.stored).flatMap((address) => byAddress.get(address) ?? []) : [];

@@ -9,7 +9,7 @@ import type { Marked } from "./program/evaluate.ts";
 import { expressionOf } from "./program/output.ts";
 import type { Extras } from "./server/schemas.ts";
 import { nameOfObject, type StoredObject } from "./state-file.ts";
-import { asWritten, dependenciesOf, exposed, marksOf } from "./stored.ts";
+import { asWritten, dependenciesOf, exposed, marksOf, nullForUnknown } from "./stored.ts";
 
 type Side = Marked<Attributes> | undefined;
 
@@ -31,7 +31,7 @@ export function planFile(
     ],
     output_changes: mapMembers(outputs, (output) => {
       const { value = null, sensitive = false } = output as Attributes;
-      return { after: known(value), after_unknown: unknownMask(value), after_sensitive: sensitive };
+      return { after: nullForUnknown(value), after_unknown: unknownMask(value), after_sensitive: sensitive };
     }),
   };
   return Buffer.from(stringifyJson(document));
@@ -92,7 +92,7 @@ function sides(actions: string[], before: Side, after: Side): object {
   return {
     actions,
     before: before?.value ?? null,
-    after: after ? known(after.value) : null,
+    after: after ? nullForUnknown(after.value) : null,
     after_unknown: after ? unknownMask(after.value) : false,
     before_sensitive: maskOf(before?.secrets ?? []),
     after_sensitive: maskOf(after?.secrets ?? []),
@@ -109,11 +109,6 @@ function extrasOf({ declaration, decision }: Change): Extras {
     return isDirect ? [[name, { address: source.address, attribute: String(source.path[0]) }]] : [];
   });
   return { references: Object.fromEntries(references), declared: given.map(([name]) => name), dependencies };
-}
-
-function known(value: Value): Value {
-  if (value instanceof Unknown) return null;
-  return Array.isArray(value) ? value.map(known) : isObject(value) ? mapMembers(value, known) : value;
 }
 
 function unknownMask(value: Value): Value {

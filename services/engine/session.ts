@@ -3,19 +3,21 @@ import { randomBytes } from "node:crypto";
 import { readFileSync, readlinkSync } from "node:fs";
 import { hostname } from "node:os";
 import { setTimeout } from "node:timers/promises";
+import type { z } from "zod";
 import type { Claims } from "../../model/events.ts";
 import { stringifyJson } from "../../model/json.ts";
 import { Problem } from "../../model/problem.ts";
 import type { Client, Reply } from "../api/client.ts";
 import type { Entry } from "../record/run/entry.ts";
 import { encodeEntry, sendEntry } from "../record/run/journal.ts";
+import { isRunning } from "../running.ts";
 import { batched } from "./batcher.ts";
 import type { Operation } from "./change.ts";
 import type { closeRequest, LogVerdict, Review, StepReport } from "./server/schemas.ts";
 import type { Edit } from "./state-file.ts";
 
 export type Report = Partial<Omit<StepReport, "edits"> & { edits: Edit[] }>;
-export type Ending = (typeof closeRequest)["_output"];
+export type Ending = z.output<typeof closeRequest>;
 type Opened = Reply<"POST /stacks/{stack}/engine/open">;
 
 /** About half a minute in all, which outlasts a server's restart. */
@@ -100,10 +102,5 @@ function machine(): string {
 /** Whether a lock is that of a process on this machine that no longer exists. */
 function hasDied(info: string): boolean {
   const [, pid, place] = /^process ([1-9]\d*) on (.+)$/.exec(info) ?? [];
-  if (place !== machine()) return false;
-  try {
-    return !process.kill(Number(pid), 0);
-  } catch (error) {
-    return (error as NodeJS.ErrnoException).code === "ESRCH";
-  }
+  return place === machine() && !isRunning(Number(pid));
 }

@@ -1,7 +1,7 @@
 // Between what providers and programs say about an object, and how a state file keeps it.
 import { canonicalJson } from "../../model/json.ts";
 import { eachLeaf, isWithin, type Path, valueAt } from "../../model/path.ts";
-import { type Attributes, isObject, member, Unknown, type Value } from "../../model/value.ts";
+import { type Attributes, isObject, mapMembers, member, Unknown, type Value } from "../../model/value.ts";
 import { withoutTypes } from "../providers/coerce.ts";
 import type { Instance } from "../providers/provider.ts";
 import { type Schema, sensitivePaths, setPatterns, type Type } from "../providers/schema.ts";
@@ -136,11 +136,8 @@ function stepsOf(root: Type, path: Path): Value {
   });
 }
 
-/** A provider that fails half-way can leave values unknown. */
-function nullForUnknown(value: Value): Value {
+/** Neither a state nor a plan can spell an unknown value, and a provider that fails half-way can leave some. */
+export function nullForUnknown(value: Value): Value {
   if (value instanceof Unknown) return null;
-  if (Array.isArray(value)) return value.map(nullForUnknown);
-  return isObject(value)
-    ? Object.fromEntries(Object.entries(value).map(([name, item]) => [name, nullForUnknown(item)]))
-    : value;
+  return Array.isArray(value) ? value.map(nullForUnknown) : isObject(value) ? mapMembers(value, nullForUnknown) : value;
 }

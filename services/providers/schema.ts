@@ -1,5 +1,5 @@
 import { ANY, type Path, type PathPattern } from "../../model/path.ts";
-import { type Attributes, isObject, member, type Value } from "../../model/value.ts";
+import { type Attributes, isObject, mapMembers, member, type Value } from "../../model/value.ts";
 
 /** A type, as providers and state files spell it. */
 export type Type =
@@ -73,9 +73,7 @@ export function mapNested(
   const one = (item: Value, key?: string | number): Value => (isObject(item) ? change(item, key) : item);
   if (holdsOne(nested)) return one(value);
   if (Array.isArray(value)) return value.map(one);
-  return isObject(value)
-    ? Object.fromEntries(Object.entries(value).map(([key, item]) => [key, one(item, key)]))
-    : value;
+  return isObject(value) ? mapMembers(value, one) : value;
 }
 
 /** What a field holds when nothing sets it. */

@@ -5,6 +5,7 @@ import { parsePeriod } from "../../../model/time.ts";
 import type { Caller } from "../../access/caller.ts";
 import { matchesStack } from "../../access/stack-name.ts";
 import type { Core } from "../../core.ts";
+import type { Question } from "../../drift/queries.ts";
 import {
   checkSeries,
   finding,
@@ -36,10 +37,10 @@ interface About {
   params: { stack: string };
 }
 
-const queries = () => import("../../drift/queries.ts");
-const reports = () => import("../../drift/report/report.ts");
-const decisions = () => import("../../drift/decisions.ts");
-const question = ({ core, caller, params }: About) => ({ core, caller, stack: params.stack });
+const queries = (): Promise<typeof import("../../drift/queries.ts")> => import("../../drift/queries.ts");
+const reports = (): Promise<typeof import("../../drift/report/report.ts")> => import("../../drift/report/report.ts");
+const decisions = (): Promise<typeof import("../../drift/decisions.ts")> => import("../../drift/decisions.ts");
+const question = ({ core, caller, params }: About): Question => ({ core, caller, stack: params.stack });
 
 /** The result after a change, which the stack's channels are told of too. */
 async function announced(call: About, version?: number): Promise<Result> {

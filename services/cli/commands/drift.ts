@@ -12,11 +12,11 @@ import type { AddCommands } from "../program.ts";
 /** Not knowing is a failure, so that no script takes it for clean. */
 const EXIT: Record<Status, number> = { clean: 0, unknown: 1, drifted: EXIT_FINDINGS };
 
-const mutedOption = () => new Option("--muted", "list the muted differences, each with its rule");
-const formatOption = () =>
+const mutedOption = (): Option<"--muted"> => new Option("--muted", "list the muted differences, each with its rule");
+const formatOption = (): Option<"--format <format>", undefined, undefined, undefined, false, ReportFormat> =>
   new Option("--format <format>", "print a document").choices(["html", "markdown", "json", "csv"] as const);
-const sinceOption = () => new Option("--since <time>", "the start of the period");
-const untilOption = () => new Option("--until <time>", "its end");
+const sinceOption = (): Option<"--since <time>"> => new Option("--since <time>", "the start of the period");
+const untilOption = (): Option<"--until <time>"> => new Option("--until <time>", "its end");
 
 export const addDriftCommands: AddCommands = (program, cli) => {
   const drift = program.command("drift").description("find, report and settle what changed outside deployments");

@@ -37,14 +37,23 @@ async function parseDocument(bytes: Buffer, file: string): Promise<unknown> {
   } catch {
     throw new Problem("invalid", `${file} is not text in UTF-8`);
   }
-  if (extname(file).toLowerCase() !== ".json") return parseYaml(text, file);
-  const document = about(file, () => parseJson(text));
-  // JSON keeps the last of two equal keys, so a resource would be lost, and then deleted.
-  parse(text, undefined, {
-    onDuplicateKey({ key, position }) {
-      const line = text.slice(0, position).split("\n").length;
-      throw new Problem("invalid", `${file}, line ${line}: the key ${JSON.stringify(key)} is given twice`);
-    },
-  });
-  return document;
+  return extname(file).toLowerCase() === ".json" ? parseJsonDocument(text, file) : parseYaml(text, file);
+}
+
+/** People edit these files, so a first pass finds a mistake's line, and the repeated key that would lose a resource. */
+function parseJsonDocument(text: string, file: string): unknown {
+  const lineAt = (position: number): string => `${file}, line ${text.slice(0, position).split("\n").length}`;
+  let place = file;
+  try {
+    parse(text, undefined, {
+      onDuplicateKey({ key, position }) {
+        throw new Problem("invalid", `${lineAt(position)}: the key ${JSON.stringify(key)} is given twice`);
+      },
+    });
+  } catch (error) {
+    if (error instanceof Problem) throw error;
+    const position = /at position (\d+)$/.exec((error as Error).message)?.[1];
+    if (position) place = lineAt(Number(position));
+  }
+  return about(place, () => parseJson(text));
 }

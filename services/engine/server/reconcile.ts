@@ -1,12 +1,10 @@
-import picomatch from "picomatch";
 import { Problem } from "../../../model/problem.ts";
 import type { Caller } from "../../access/caller.ts";
-import { checkStackName } from "../../access/stack-name.ts";
 import type { Stop } from "../../area.ts";
 import { type Core, SELF } from "../../core.ts";
 import { checkStack } from "../../drift/check.ts";
 import { announceSoon } from "../../drift/delivery/announce.ts";
-import { startSchedule } from "../../drift/schedule.ts";
+import { recordedOrNamed, startSchedule } from "../../drift/schedule.ts";
 import { Turns } from "../../drift/turns.ts";
 import { engineSettings } from "../settings.ts";
 import { lastTick } from "./ticks.ts";
@@ -20,11 +18,11 @@ export function scheduleReconciliation(core: Core): Stop {
   const stops = core.config.stacks(engineSettings).flatMap(([glob, { engine }]) => {
     if (!engine) return [];
     // A stack that is converged need not exist yet.
-    const named = engine.converge && !picomatch.scan(glob).isGlob ? [checkStackName(glob)] : [];
+    const stacks = recordedOrNamed(core, engine.converge ? glob : undefined);
     const isOurs = (stack: string): boolean => core.config.stack(stack, engineSettings).engine === engine;
     return startSchedule(core, engine, {
       what: "the reconciliation",
-      targets: () => [...new Set([...named, ...core.history.stackNames()])].filter(isOurs),
+      targets: () => stacks().filter(isOurs),
       lastRun: (stack) => lastTick(core.db, core.history.store.stream(stack)),
       run: (stack, tick) => reconcile(core, stack, tick),
     });

@@ -1,6 +1,6 @@
 // The graph's queries, on the evaluator's side.
 import { dependencyName, isInScope } from "../model/dependencies.ts";
-import { trueChildren } from "../model/ownership/children.ts";
+import { declaredBy, type Tombstones, trueChildren } from "../model/ownership/children.ts";
 import { parsePattern } from "../model/path.ts";
 import { Problem } from "../model/problem.ts";
 import type { Resource } from "../model/resource.ts";
@@ -76,18 +76,34 @@ export function children(world: World, layer: Layer, parent: Parent, attribute: 
       const resource = asResource(layer.versions.get(identity)!, (part) => layer.read(identity, part));
       return Object.assign(resource, { identity });
     });
-  const removed = (kind: string, path: string, value: Value): Resource[] => {
-    const found = graveyard.find(kind, path, keyOfValue(value) ?? "", parent.version.written());
+  const removed: Tombstones = (kind, path, value, declaring) => {
+    const { row, link, keys = [""] } = declaring ?? {};
+    const pairs = (parents: string[], own: string[]): string[] => parents.flatMap((a) => own.map((b) => `${a}\n${b}`));
+    const keysOf = (version: Version): string[] =>
+      pairs(
+        byPath(kind, path).keysOf(version),
+        row ? declaredBy(untracked(version), row, link!).map(({ key }) => key) : [""],
+      );
+    const name = row ? `${path} ${row.parents} ${row.attribute} ${row.children.indexOf(link!)}` : path;
+    const found = graveyard.find(
+      { kind, name, keysOf },
+      pairs([keyOfValue(value) ?? ""], keys),
+      parent.version.written(),
+    );
     if (found.length > 0) {
       parent.track("anything");
       world.tracker.use(graveyard, "");
     }
-    return found.map((version) => asResource(version, () => {}));
+    return found.map(untracked);
   };
   return trueChildren(asResource(parent.version, parent.track), attribute, live, removed).map(
     ({ item, listed, resource }) =>
       resource ? [item, listed === true, layer.handle(resource.identity)] : [item, listed === true],
   );
+}
+
+function untracked(version: Version): Resource {
+  return asResource(version, () => {});
 }
 
 /** For the ownership table. Each attribute is tracked, and redacted, only when it is read. */

@@ -1,8 +1,6 @@
 import { append } from "../model/ownership/lookup.ts";
 import { linksOf } from "../model/ownership/table.ts";
-import { parsePath } from "../model/path.ts";
-import { keysAt } from "./keys.ts";
-import type { Layer } from "./layer.ts";
+import type { Indexing, Layer } from "./layer.ts";
 import type { Version } from "./version.ts";
 
 interface Grave {
@@ -18,6 +16,8 @@ interface Plot {
   indexes: Map<string, { from: number; to: number; byKey: Map<string, number[]> }>;
   tidyAt: number;
 }
+
+type GraveIndexing = Required<Pick<Indexing, "kind" | "name" | "keysOf">>;
 
 const TIDY_AT_LEAST = 512;
 
@@ -39,21 +39,19 @@ export class Graveyard {
     if (graves) this.#replace(kind, graves);
   }
 
-  /** The versions with a key at a path that ended in the deployment `since` or later, oldest first. */
-  find(kind: string, path: string, key: string, since: number): Version[] {
+  /** The versions with any of some keys that ended in the deployment `since` or later, oldest first. */
+  find({ kind, name, keysOf }: GraveIndexing, keys: string[], since: number): Version[] {
     const plot = this.#plots.get(kind);
     if (!plot) return [];
     const { graves, indexes } = plot;
-    const index = indexes.get(path) ?? { from: graves.length, to: graves.length, byKey: new Map<string, number[]>() };
-    indexes.set(path, index);
+    const index = indexes.get(name) ?? { from: graves.length, to: graves.length, byKey: new Map<string, number[]>() };
+    indexes.set(name, index);
     const enter = (place: number): void => {
-      const [attribute, ...rest] = parsePath(path);
-      const keys = keysAt(graves[place]!.version.attribute(String(attribute)), rest);
-      for (const each of keys) append(index.byKey, each, place);
+      for (const key of keysOf(graves[place]!.version)) append(index.byKey, key, place);
     };
     while (index.to < graves.length) enter(index.to++);
     while (index.from > 0 && graves[index.from - 1]!.ended >= since) enter(--index.from);
-    const places = index.byKey.get(key)?.filter((place) => graves[place]!.ended >= since) ?? [];
+    const places = keys.flatMap((key) => index.byKey.get(key) ?? []).filter((place) => graves[place]!.ended >= since);
     return places.sort((a, b) => a - b).map((place) => graves[place]!.version);
   }
 

@@ -182,6 +182,13 @@ describe("intervals", () => {
     ]);
   });
 
+  it("are not introduced by moves to names that start like other moved ones", () => {
+    const check = ({ resource, fail }) => fail(`${resource.address} is bad`);
+    const before = { "t_a.x": { id: "1" }, "t_a.x1": { id: "2" } };
+    const { findings } = testPolicy(of(check), [before, { "t_a.y": { id: "1" }, "t_a.x1z": { id: "2" } }]);
+    expect(findings.filter(({ from }) => from === 2).map(({ introducedAt }) => introducedAt)).toEqual([[], []]);
+  });
+
   it("name each deployment that makes a finding worse, and none that only lets time pass", () => {
     const lower = ({ resource, previous, fail }) => resource.attributes.v < previous?.attributes.v && fail("lower");
     const versions = [3, 2, 1, 1].map((v) => ({ "t_a.x": { v } }));

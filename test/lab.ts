@@ -6,7 +6,8 @@ export const PLUGINS = join(LAB, "plugins");
 
 /** An environment in which the tools are on the path and talk to nothing but loopback. */
 export const toolEnv = {
-  ...process.env,
+  // A developer's own server, token and data folder must stay out of reach.
+  ...Object.fromEntries(Object.entries(process.env).filter(([name]) => !name.startsWith("STATETAPE_"))),
   PATH: [join(LAB, "bin"), process.env.PATH].join(delimiter),
   CHECKPOINT_DISABLE: "1",
   TF_IN_AUTOMATION: "1",

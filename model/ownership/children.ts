@@ -17,6 +17,14 @@ export interface Child<R extends Resource = Resource> {
   listed?: boolean;
 }
 
+/** A look-up of removed resources. They can pile up, so it may leave out those that declared none of some children. */
+export type Tombstones = (
+  type: string,
+  path: string,
+  value: Value,
+  declaring?: { row: Ownership; link: Link; keys: string[] },
+) => readonly Resource[];
+
 /**
  * What the parent really has: its inline items, without those whose standalone resource was `removed`, and with those
  * of the `live` standalone resources. An attribute that the table does not know gives its inline items.
@@ -25,16 +33,20 @@ export function trueChildren<R extends Resource>(
   parent: Resource,
   attribute: string,
   live: Lookup<R>,
-  removed: Lookup,
+  removed: Tombstones,
 ): Child<R>[] {
   const row = ownershipOf(parent.type, attribute);
   const inline = row
     ? inlineChildren(parent, row)
     : listOf(valueAt(parent.attributes, parsePath(attribute))).map((item) => ({ key: spell(item), item }));
   const listed = new Set(inline.map(({ key }) => key));
-  const children: Child<R>[] = row
-    ? correct(inline, row, standaloneChildren(parent, row, live), standaloneChildren(parent, row, removed))
-    : inline;
+  const gone = (keys?: string[]): Child[] =>
+    row!.children.flatMap((link) =>
+      linkedChildren(parent, row!, link, (type, path, value) =>
+        removed(type, path, value, keys && { row: row!, link, keys }),
+      ),
+    );
+  const children: Child<R>[] = row ? correct(inline, row, standaloneChildren(parent, row, live), gone) : inline;
   return children.map(({ key, item, resource }) => ({ key, item, resource, listed: listed.has(key) }));
 }
 
@@ -42,12 +54,19 @@ function correct<R extends Resource>(
   inline: Child<never>[],
   row: Ownership,
   live: Child<R>[],
-  gone: Child[],
+  gone: (keys?: string[]) => Child[],
 ): Child<R>[] {
   if (row.form === "count" || (row.form === "value" && live.length > 0)) return live;
-  if (row.form === "value" && gone.length > 0) return restored(row, gone[0]!.resource!);
-  const settled = new Set([...live, ...gone].filter(isKnown).map(({ key }) => key));
-  return [...inline.filter(({ key }) => !settled.has(key)), ...live];
+  if (row.form === "value") {
+    const [first] = gone();
+    return first ? restored(row, first.resource!) : inline;
+  }
+  const without = (children: Child<never>[], others: Child[]): Child<never>[] => {
+    const keys = new Set(others.filter(isKnown).map(({ key }) => key));
+    return children.filter(({ key }) => !keys.has(key));
+  };
+  const undeclared = without(inline, live);
+  return undeclared.length === 0 ? live : [...without(undeclared, gone(undeclared.map(({ key }) => key))), ...live];
 }
 
 /** The items that the parent itself lists. */
@@ -68,13 +87,20 @@ export function standaloneChildren<R extends Resource>(
   row: Ownership,
   lookup: Lookup<R>,
 ): Child<R>[] {
-  return row.children.flatMap((link) => {
-    const target = member(parent.attributes, link.target);
-    if (isEmpty(target)) return [];
-    return lookup(link.type, link.pointer, target!)
-      .filter((resource) => resource.mode === "managed" && inScope(link, resource.attributes, parent.attributes))
-      .flatMap((resource) => declaredBy(resource, row, link));
-  });
+  return row.children.flatMap((link) => linkedChildren(parent, row, link, lookup));
+}
+
+function linkedChildren<R extends Resource>(
+  parent: Resource,
+  row: Ownership,
+  link: Link,
+  lookup: Lookup<R>,
+): Child<R>[] {
+  const target = member(parent.attributes, link.target);
+  if (isEmpty(target)) return [];
+  return lookup(link.type, link.pointer, target!)
+    .filter((resource) => resource.mode === "managed" && inScope(link, resource.attributes, parent.attributes))
+    .flatMap((resource) => declaredBy(resource, row, link));
 }
 
 /** The items that one standalone resource declares. */

@@ -1,6 +1,7 @@
 // The heart of incremental replay. A cell holds the answer to one query. It names the topics that it was computed
 // from, and the checks that read it. A change touches topics; their cells are computed again; and only where the
 // answer differs do the checks run again.
+import { addTo, removeFrom, sameItems, sharedStart } from "./collections.ts";
 import type { Wire } from "./protocol.ts";
 
 /** A topic is a key within a scope: an attribute of a resource's handle, say, or a value in an index. */
@@ -105,24 +106,4 @@ export class Cells<Reader> implements Tracker {
     }
     cell.topics = topics;
   }
-}
-
-export function addTo<K, V>(sets: Map<K, Set<V>>, key: K, value: V): void {
-  sets.get(key)?.add(value) ?? sets.set(key, new Set<V>().add(value));
-}
-
-export function removeFrom<K, V>(sets: Map<K, Set<V>>, key: K, value: V): void {
-  const set = sets.get(key);
-  if (set?.delete(value) && set.size === 0) sets.delete(key);
-}
-
-export function sameItems<T>(a: readonly T[], b: readonly T[]): boolean {
-  return a.length === b.length && sharedStart(a, b) === a.length;
-}
-
-/** How many items two lists begin with in common. */
-function sharedStart<T>(a: readonly T[], b: readonly T[]): number {
-  let count = 0;
-  while (count < a.length && count < b.length && a[count] === b[count]) count++;
-  return count;
 }

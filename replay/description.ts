@@ -34,3 +34,9 @@ export function readDescriptions(text: string): Description[] {
     throw new Problem("invalid", `${subject}: ${faults.map((fault) => fault.join(": ")).join("; ")}`);
   });
 }
+
+/** Findings, waivers and settings all know a policy by its name. */
+export function refuseRepeatedNames(policies: { name: string }[]): void {
+  const repeated = policies.find(({ name }, index) => policies.findIndex((other) => other.name === name) < index);
+  if (repeated) throw new Problem("invalid", `two policies are named ${repeated.name}`);
+}

@@ -1,6 +1,7 @@
 import { terraformType } from "../model/bridge/bridge.ts";
 import { answer } from "./answer.ts";
-import { Cells, sameItems } from "./cells.ts";
+import { Cells } from "./cells.ts";
+import { sameItems } from "./collections.ts";
 import type { Runnable } from "./description.ts";
 import { matchesGlob } from "./glob.ts";
 import type { Guest, Handle, Outcome, Query, Ran, Selection } from "./protocol.ts";

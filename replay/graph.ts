@@ -63,7 +63,7 @@ export function dependents(layer: Layer, identity: number): number[] {
 }
 
 /** A parent, and how to read it. It need not be in the layer that its children are looked for in. */
-export interface Parent {
+interface Parent {
   version: Version;
   track(part: "anything" | { attribute: string }): void;
 }

@@ -1,5 +1,6 @@
 import { Problem } from "../model/problem.ts";
-import { addTo, removeFrom, sameItems, type Tracker } from "./cells.ts";
+import type { Tracker } from "./cells.ts";
+import { addTo, order, removeFrom, sameItems } from "./collections.ts";
 import { type Handle, VIEWS } from "./protocol.ts";
 import type { Version } from "./version.ts";
 
@@ -62,7 +63,6 @@ export class Layer {
   }
 
   sorted(identities: Iterable<number>): number[] {
-    const order = (a: string, b: string): number => (a < b ? -1 : a > b ? 1 : 0);
     return [...identities].sort((a, b) => {
       const [x, y] = [this.versions.get(a)!.name, this.versions.get(b)!.name];
       return order(x.address, y.address) || order(x.deposed ?? "", y.deposed ?? "");

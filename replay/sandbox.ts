@@ -15,7 +15,7 @@ import { watchComparisons } from "./comparisons.ts";
 import type { Runnable } from "./description.ts";
 import { type Runner, Stopped } from "./evaluator.ts";
 
-export const CAPS = { seconds: 3, megabytes: 256 };
+const CAPS = { seconds: 3, megabytes: 256 };
 
 const PAGES_PER_MEGABYTE = 16;
 const STACK_BYTES = 200_000;

@@ -165,8 +165,13 @@ function resourcesOf(deployment: Deployment): RawResource[] {
     const [, data, type] = /^(?:module\.[^.[]+(?:\[.*?\])?\.)*(data\.)?([^.]+)\../.exec(address) ?? [];
     if (!type) throw new Error(`${address} is not an address; write one like aws_instance.web`);
     return {
-      ...{ address, type, mode: data ? "data" : "managed", provider: type.split("_")[0]! },
-      ...{ attributes: attributes as Attributes, dependencies: $dependencies as string[], sensitive: [] },
+      address,
+      type,
+      mode: data ? "data" : "managed",
+      provider: type.split("_")[0]!,
+      attributes: attributes as Attributes,
+      dependencies: $dependencies as string[],
+      sensitive: [],
     };
   });
 }

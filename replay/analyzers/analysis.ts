@@ -2,10 +2,9 @@
 import * as z from "zod";
 import { LEVELS, SEVERITIES } from "../policy.ts";
 
-export const ANALYZER_KINDS = ["rego", "cue", "program", "pulumi"] as const;
-export type AnalyzerKind = (typeof ANALYZER_KINDS)[number];
+const ANALYZER_KINDS = ["rego", "cue", "program", "pulumi"] as const;
 
-export const analyzedPolicy = z.object({
+const analyzedPolicy = z.object({
   name: z.string().min(1).max(300),
   kind: z.enum(ANALYZER_KINDS),
   hash: z.string().max(64).describe("Of the analyzer's files"),

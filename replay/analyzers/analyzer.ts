@@ -104,7 +104,7 @@ export interface Analyzer extends Needs {
   close(): void;
 }
 
-export interface ResourceChecks {
+interface ResourceChecks {
   policies: string[];
   /** All that the checks of a resource depend on. Equal subjects are checked once. */
   subject(entry: Entry, scene: Scene): Value;

@@ -1,77 +1,15 @@
-import { createHash } from "node:crypto";
-import { canonicalJson } from "../../model/json.ts";
-import { Problem } from "../../model/problem.ts";
-import type { Value } from "../../model/value.ts";
 import type { HistoryAnalysis } from "./analysis.ts";
-import type { Analyzer, Entry, Finding, Scene } from "./analyzer.ts";
-
-const BATCH = 500;
+import type { Entry, Finding, Scene } from "./analyzer.ts";
+import type { Checked, Feeder } from "./feeder.ts";
 
 type Span = HistoryAnalysis["findings"][number];
-
-/** A distinct subject, and its findings once its batch has been checked. */
-interface Version {
-  findings: Finding[];
-}
 
 /** The deployments through which a resource kept one version. */
 interface Life {
   address: string;
-  version: Version;
+  checked: Checked;
   from: number;
   to?: number;
-}
-
-/** Feeds an analyzer. It outlives a stack, so that a version that several stacks share is still checked once. */
-export class Feeder {
-  readonly #versions = new Map<string, Version>();
-  #waiting: { subject: Value; policies: string[]; version: Version }[] = [];
-  #breakdown: Problem | undefined;
-
-  constructor(readonly analyzer: Analyzer) {}
-
-  async version(entry: Entry, scene: Scene): Promise<Version | undefined> {
-    const { resources, matches } = this.analyzer;
-    const policies = resources?.policies.filter((policy) => matches(policy, entry.resource, scene.stack)) ?? [];
-    if (policies.length === 0) return undefined;
-    const subject = resources!.subject(entry, scene);
-    const id = createHash("sha256").update(canonicalJson(subject)).digest("base64");
-    const known = this.#versions.get(id);
-    if (known) return known;
-    const version = { findings: [] };
-    this.#versions.set(id, version);
-    if (this.#waiting.push({ subject, policies, version }) >= BATCH) await this.flush();
-    return version;
-  }
-
-  async flush(): Promise<void> {
-    const batch = this.#waiting.splice(0);
-    if (batch.length === 0) return;
-    const results = await this.#attempt(() => this.analyzer.resources!.check(batch.map(({ subject }) => subject)));
-    for (const [index, { policies, version }] of batch.entries()) {
-      version.findings = results instanceof Problem ? errorsOf(policies, results) : results[index]!;
-    }
-  }
-
-  async checkStack(scene: Scene): Promise<Finding[] | undefined> {
-    const { stack } = this.analyzer;
-    const result = stack && (await this.#attempt(() => stack.check(scene)));
-    return result instanceof Problem ? errorsOf(stack!.policies, result) : result;
-  }
-
-  async #attempt<T>(check: () => Promise<T>): Promise<T | Problem> {
-    try {
-      return this.#breakdown ?? (await check());
-    } catch (error) {
-      if (!(error instanceof Problem)) throw error;
-      this.#breakdown = error;
-      return error;
-    }
-  }
-}
-
-export function errorsOf(policies: string[], { message }: { message: string }): Finding[] {
-  return policies.map((policy) => ({ policy, verdict: "error", message }));
 }
 
 /** One analyzer's pass over one stack's frames, which it turns into intervals. */
@@ -112,8 +50,8 @@ export class Pass {
 
   async finish(): Promise<Omit<HistoryAnalysis, "stack">[]> {
     await this.feeder.flush();
-    for (const { address, version, from, to = this.#last } of this.#lives) {
-      for (const finding of version.findings) this.#add(finding, address, from, to);
+    for (const { address, checked, from, to = this.#last } of this.#lives) {
+      for (const finding of checked.findings) this.#add(finding, address, from, to);
     }
     const { policies, notes } = this.feeder.analyzer;
     return policies.map((policy) => ({
@@ -138,9 +76,9 @@ export class Pass {
     this.#end(key);
     for (const [policy, keys] of this.#matched)
       if (this.feeder.analyzer.matches(policy, resource, scene.stack)) keys.add(key);
-    const version = await this.feeder.version(entry, scene);
-    if (!version) return;
-    const life = { address: resource.address, version, from: scene.frame.deployment };
+    const checked = await this.feeder.submit(entry, scene);
+    if (!checked) return;
+    const life = { address: resource.address, checked, from: scene.frame.deployment };
     this.#lives.push(life);
     this.#living.set(key, life);
   }

@@ -55,8 +55,19 @@ const RULE = /^(deny|violation|warn)((?:_[a-zA-Z0-9]+)*)$/;
 
 const MEMBERS: Record<Input, string[]> = {
   plan: [
-    ...["resource_changes", "resource_drift", "planned_values", "prior_state", "configuration", "output_changes"],
-    ...["variables", "relevant_attributes", "deferred_changes", "checks", "errored", "applyable", "complete"],
+    "resource_changes",
+    "resource_drift",
+    "planned_values",
+    "prior_state",
+    "configuration",
+    "output_changes",
+    "variables",
+    "relevant_attributes",
+    "deferred_changes",
+    "checks",
+    "errored",
+    "applyable",
+    "complete",
     "timestamp",
   ],
   state: [

@@ -14,7 +14,7 @@ interface Watcher {
   watch(value: unknown, pointer: string, deep: boolean): void;
 }
 
-export type Validator = ((this: Watcher, data: unknown) => boolean) & { errors?: Fault[] | null };
+type Validator = ((this: Watcher, data: unknown) => boolean) & { errors?: Fault[] | null };
 
 const HIDDEN = Object.freeze({});
 const CHOICE = /(?:^|\/)(?:anyOf|oneOf|not|if|then|else|contains|unevaluated\w+)(?:\/|$)/;

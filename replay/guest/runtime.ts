@@ -7,7 +7,7 @@ import { forgetResources } from "./resources.ts";
 import { forgetTokens, revive } from "./values.ts";
 import type { Watcher } from "./watcher.ts";
 
-export interface Runtime extends Guest {
+interface Runtime extends Guest {
   /** The place in the last batch of the check that ran last. */
   running(): number;
 }

@@ -3,7 +3,9 @@ import { parseJson } from "../../model/json.ts";
 import { Problem, type ProblemKind } from "../../model/problem.ts";
 import type { HistoryAnalysis, PlanAnalysis } from "../../replay/analyzers/analysis.ts";
 import type { Analyzer, Entry, Frame, Needs, Scene } from "../../replay/analyzers/analyzer.ts";
-import { Feeder, Pass } from "../../replay/analyzers/pass.ts";
+import { Feeder } from "../../replay/analyzers/feeder.ts";
+import { Pass } from "../../replay/analyzers/pass.ts";
+import { refuseRepeatedNames } from "../../replay/description.ts";
 import type { Client } from "../api/client.ts";
 import { appliedPlan } from "./applied-plan.ts";
 import { linesOf } from "./lines.ts";
@@ -75,9 +77,7 @@ async function withAnalyzers<T>(sources: AnalyzerSource[], work: (feeders: Feede
   const analyzers: Analyzer[] = [];
   try {
     for (const source of sources) analyzers.push(await start(source));
-    const names = analyzers.flatMap(({ policies }) => policies.map(({ name }) => name));
-    const repeated = names.find((name, index) => names.indexOf(name) < index);
-    if (repeated) throw new Problem("invalid", `two policies are named ${repeated}`);
+    refuseRepeatedNames(analyzers.flatMap(({ policies }) => policies));
     return analyzers.length === 0 ? [] : await work(analyzers.map((analyzer) => new Feeder(analyzer)));
   } finally {
     for (const analyzer of analyzers) analyzer.close();

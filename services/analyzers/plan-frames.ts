@@ -1,11 +1,11 @@
-import { createHmac, randomBytes } from "node:crypto";
 import { parseJson, stringifyJson } from "../../model/json.ts";
 import { keyOf, type RawResource } from "../../model/resource.ts";
 import { recognise } from "../../model/secrets/recognise.ts";
-import { Redactor } from "../../model/secrets/redactor.ts";
+import type { Redactor } from "../../model/secrets/redactor.ts";
 import { type Attributes, member, type Value } from "../../model/value.ts";
 import type { Entry, Frame, Needs, PlanPart, StatePart } from "../../replay/analyzers/analyzer.ts";
 import { plannedGraph } from "../gate/planned-graph.ts";
+import { ownRedactor } from "../policies/own-redactor.ts";
 import { objectsField } from "../record/fields.ts";
 import { readPlan } from "../record/files.ts";
 import { mapPlanEntries, planOfNoChange, withUnknownsNamed } from "../record/terraform/plan-entries.ts";
@@ -13,17 +13,11 @@ import { PLANNED_STATE_MEMBERS, plannedState } from "../record/terraform/planned
 import { withShownValues } from "../record/terraform/shown-state.ts";
 import { excerptsOf, ownPlanOf, planPart } from "./plan-part.ts";
 
-/**
- * A plan as a history of two deployments: one that changes nothing, and then itself. Its secrets get digests of their
- * own, so that a made-up plan cannot test guesses against a stack's.
- */
+/** A plan as a history of two deployments: one that changes nothing, and then itself. */
 export function planFrames(bytes: Uint8Array, { parts, planMembers }: Needs): Frame[] {
   const plan = readPlan(bytes);
   const sides = [...plan.changes, ...plan.drift].flatMap(({ before, after }) => [before ?? [], after ?? []].flat());
-  const key = randomBytes(32);
-  const redactor = new Redactor(recognise([...plan.prior, ...sides], plan.secrets), (text) =>
-    createHmac("sha256", key).update(text).digest("hex").slice(0, 16),
-  );
+  const redactor = ownRedactor(recognise([...plan.prior, ...sides], plan.secrets));
   const entryOf = (raw: RawResource): Entry => ({ key: keyOf(raw), resource: redactor.resource(raw) });
   const documentsOf = (own: Attributes | undefined): Pick<Frame, "plan" | "state"> => ({
     plan: own && parts.includes("plan") ? proposedPart(redactor, own, planMembers) : undefined,

@@ -50,7 +50,7 @@ export async function startProgram(source: ProgramSource): Promise<Analyzer> {
         name,
         scope,
         reads: reads.map(parsePattern),
-        matches: (resource: Resource) => matchers.some((each) => each(resource)),
+        matches: (resource: Resource): boolean => matchers.some((each) => each(resource)),
       };
     });
     const [ofResources, ofStacks] = [

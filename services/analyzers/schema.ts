@@ -17,8 +17,20 @@ import type { SchemaSource } from "./sources.ts";
 const WATCH = "x-statetape-watch";
 const SCHEMA_MAPS = ["properties", "patternProperties", "dependentSchemas", "dependencies", "$defs", "definitions"];
 const SCHEMAS = [
-  ...["allOf", "anyOf", "oneOf", "not", "if", "then", "else", "items", "prefixItems", "additionalItems", "contains"],
-  ...["additionalProperties", "unevaluatedItems", "unevaluatedProperties"],
+  "allOf",
+  "anyOf",
+  "oneOf",
+  "not",
+  "if",
+  "then",
+  "else",
+  "items",
+  "prefixItems",
+  "additionalItems",
+  "contains",
+  "additionalProperties",
+  "unevaluatedItems",
+  "unevaluatedProperties",
 ];
 const ANNOTATION = /^(?:title|description|default|examples|deprecated|readOnly|writeOnly|\$comment|x-.*)$/;
 

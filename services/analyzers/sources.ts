@@ -1,5 +1,5 @@
 // Tells what kind of policy each file or folder holds, and reads it.
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import { existsSync, statSync } from "node:fs";
 import { basename, dirname, join, relative, resolve } from "node:path";
 import * as z from "zod";
@@ -165,5 +165,5 @@ function describe(path: string, content: unknown): Omit<Source<never>, "kind"> {
 }
 
 function hashOf(content: unknown): string {
-  return createHash("sha256").update(JSON.stringify(content)).digest("hex");
+  return hash("sha256", JSON.stringify(content));
 }

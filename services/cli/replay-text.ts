@@ -58,8 +58,14 @@ function findingRows(items: AnyFinding[], ranges: Range[]): string[] {
     ["", ...stack("STACK"), "RESOURCE", "TIMELINE", "DEPLOYMENTS", "SINCE", "LASTED", "INTRODUCED BY"],
     items,
     (item) => [
-      ...[verdictOf(item), ...stack(item.stack), subjectOf(item), timeline(item, rangeOf.get(item.stack!)!)],
-      ...[deploymentsOf(item), showTime(item.since), lastedOf(item), causeOf(item)],
+      verdictOf(item),
+      ...stack(item.stack),
+      subjectOf(item),
+      timeline(item, rangeOf.get(item.stack!)!),
+      deploymentsOf(item),
+      showTime(item.since),
+      lastedOf(item),
+      causeOf(item),
     ],
   );
 }
@@ -111,8 +117,14 @@ export function showPolicies({ published, builtIn }: Reply<"GET /policies">): st
 
 export function showVersions({ versions }: Reply<"GET /policies/versions">): string[] {
   const rows = versions.map(({ name, version, active, level, stacks, hash, time, actor, config = {} }) => [
-    ...[`${name}@${version}`, active ? "yes" : "no", level, stacks?.join(", ") ?? "all", hash.slice(0, 12)],
-    ...[showTime(time), actor, Object.keys(config).length > 0 ? JSON.stringify(config) : ""],
+    `${name}@${version}`,
+    active ? "yes" : "no",
+    level,
+    stacks?.join(", ") ?? "all",
+    hash.slice(0, 12),
+    showTime(time),
+    actor,
+    Object.keys(config).length > 0 ? JSON.stringify(config) : "",
   ]);
   return table([["PUBLISHED", "IN FORCE", "LEVEL", "STACKS", "HASH", "TIME", "ACTOR", "SETTINGS"], ...rows]);
 }
@@ -135,7 +147,9 @@ export function showWaivers({ waivers }: Reply<"GET /waivers">): string[] {
 export function showReplays({ replays }: Reply<"GET /replays">): string[] {
   if (replays.length === 0) return ["No replay is recorded."];
   const rows = replays.map(({ id, time, actor, policies, ranges, totals }) => [
-    ...[id, showTime(time), actor],
+    id,
+    showTime(time),
+    actor,
     policies.length === 1
       ? `${policies[0]!.name} ${policies[0]!.hash.slice(0, 12)}`
       : plural(policies.length, "policy", "policies"),

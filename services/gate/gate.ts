@@ -4,7 +4,7 @@ import type { Caller } from "../access/caller.ts";
 import type { Core } from "../core.ts";
 import { evaluateProposal, type ProposalRequest } from "../policies/evaluate.ts";
 import type { Evaluation } from "../policies/events.ts";
-import type { ProposalFinding } from "../policies/schemas.ts";
+import { NO_CLOBBER, type ProposalFinding } from "../policies/schemas.ts";
 import { gateSettings } from "./area.ts";
 import { type Clobber, findClobbers } from "./clobbers.ts";
 import { withNewIds } from "./new-ids.ts";
@@ -17,7 +17,6 @@ export interface GateRequest extends GateOptions, Pick<ProposalRequest, "stack" 
   plan: Plan;
 }
 
-const NO_CLOBBER = "ownership/no-clobber";
 const UNSEEN = "the plan leaves out unchanged resources, and no stack has them, so they were not checked";
 
 /** Runs policies over the whole graph that a plan would leave, and decides whether it may be applied. */
@@ -55,8 +54,15 @@ async function evaluatePlan(core: Core, caller: Caller, request: GateRequest): P
     return findings;
   };
   const evaluation = await evaluateProposal(core, {
-    ...{ stack, policies, analyses, analyze, signal },
-    ...{ prior, resources: planned, intent, secrets: plan.secrets },
+    stack,
+    policies,
+    analyses,
+    analyze,
+    signal,
+    prior,
+    resources: planned,
+    intent,
+    secrets: plan.secrets,
     overrides: { [NO_CLOBBER]: clobbers },
   });
   for (const { name, notes } of evaluation.policies) {

@@ -3,6 +3,8 @@ import type { Plan, PlannedChange } from "../../model/plan.ts";
 import { keyOf, type RawResource } from "../../model/resource.ts";
 import { equal, isEmpty } from "../../model/value.ts";
 
+const WITH_VALUES = ["create", "update", "replace", "move", "no-op", "read"];
+
 /** A whole stack on each side of a plan, with the resources that it leaves alone. */
 interface PlannedGraph {
   prior: RawResource[];
@@ -42,8 +44,8 @@ export function plannedGraph(plan: Plan, stored: RawResource[] = []): PlannedGra
 }
 
 /** An action that a newer tool invents may leave no values, as `forget` does. Those are not there to be checked. */
-function isStripped({ action, before, after }: PlannedChange): boolean {
-  return action !== "replace" && action !== "update" && !isEmpty(before?.attributes) && isEmpty(after?.attributes);
+function isStripped({ action, after }: PlannedChange): boolean {
+  return !WITH_VALUES.includes(action) && isEmpty(after?.attributes);
 }
 
 function byKey(resource: RawResource): [string, RawResource] {

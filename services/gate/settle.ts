@@ -7,13 +7,13 @@ import type { Finding } from "../policies/schemas.ts";
 import type { GateResult } from "./schemas.ts";
 import type { CheckRequest } from "./send.ts";
 
-export interface SettleRequest extends Pick<CheckRequest, "policies" | "set"> {
+interface SettleRequest extends Pick<CheckRequest, "policies" | "set"> {
   stack: string;
   deployment: number;
   gate: GateResult;
 }
 
-export interface Settled extends Pick<Finding, "policy" | "address"> {
+interface Settled extends Pick<Finding, "policy" | "address"> {
   verdict: Finding["verdict"] | "pass";
   message: string;
 }

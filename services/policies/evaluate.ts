@@ -54,8 +54,11 @@ export async function evaluateProposal(core: Core, request: ProposalRequest): Pr
 
   const exists = stack !== undefined && core.history.store.stream(stack) !== undefined;
   const input = {
-    ...{ chosen, now: core.now(), stack: exists ? stack : undefined },
-    ...{ proposal: toWire(proposal as Value), foreign: foreign.map(([, { message }]) => message) },
+    chosen,
+    now: core.now(),
+    stack: exists ? stack : undefined,
+    proposal: toWire(proposal as Value),
+    foreign: foreign.map(([, { message }]) => message),
   };
   const judged = await core.use(gatePool).run("judgeProposal", input, { signal });
   const statements = judged.statements.filter(({ policy }) => !overridden.includes(chosen[policy]!));

@@ -53,7 +53,7 @@ export function storeBundles(db: Database, draft: Draft, chosen: Chosen[]): void
   }
 }
 
-export interface Publication {
+interface Publication {
   policy: Published;
   /** False if the version in force was already the same. */
   changed: boolean;

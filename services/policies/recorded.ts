@@ -11,7 +11,7 @@ import type { Report } from "./schemas.ts";
 import { replays } from "./tables.ts";
 import type { Entrant } from "./worker/replay-stacks.ts";
 
-export type ReplayRow = typeof replays.$inferSelect;
+type ReplayRow = typeof replays.$inferSelect;
 
 /** A comparison is recorded as a replay of its new side. */
 export async function recordReplay(core: Core, actor: string, entrants: Entrant[], report: Report): Promise<string> {
@@ -19,7 +19,9 @@ export async function recordReplay(core: Core, actor: string, entrants: Entrant[
   const data: RecordedReplay = {
     id: randomBytes(5).toString("hex"),
     policies: own.map(({ facts: { name, hash }, chosen }) => ({
-      ...{ name, hash, result: resultOf(report, name) },
+      name,
+      hash,
+      result: resultOf(report, name),
       pinned: chosen?.policy,
     })),
     ranges: report.ranges.map((range) => ({

@@ -2,6 +2,8 @@
 import { append } from "../../model/ownership/lookup.ts";
 import { Problem } from "../../model/problem.ts";
 import type { HistoryAnalysis } from "../../replay/analyzers/analysis.ts";
+import { order } from "../../replay/collections.ts";
+import { refuseRepeatedNames } from "../../replay/description.ts";
 import type { Caller } from "../access/caller.ts";
 import { localClient } from "../api/local-client.ts";
 import type { Core } from "../core.ts";
@@ -10,7 +12,7 @@ import { LANES, replayPool } from "./pool.ts";
 import { checkRanges, periodOf, rangesOf } from "./ranges.ts";
 import { recordReplay } from "./recorded.ts";
 import { factsOf, notApplicable, resolvePolicies } from "./resolve.ts";
-import type { PolicySummary, Range, ReplayRequest, Report, Side } from "./schemas.ts";
+import { NO_CLOBBER, type PolicySummary, type Range, type ReplayRequest, type Report, type Side } from "./schemas.ts";
 import { totalsOf } from "./totals.ts";
 import type { Entrant, ReplayTask, StackResult } from "./worker/replay-stacks.ts";
 
@@ -19,8 +21,6 @@ export interface ReplayOptions {
   /** Takes the share of the work that is done, from 0 to 1. */
   progress?: ((share: number) => void) | undefined;
 }
-
-const NO_CLOBBER = "ownership/no-clobber";
 
 /** Below this, sharing one stack between threads costs more than it saves. */
 const WORTH_SHARING = 100;
@@ -106,10 +106,8 @@ function analysed(analyses: HistoryAnalysis[]): Omit<Entrant, "old">[] {
 }
 
 function checkNames<E extends Pick<Entrant, "facts">>(entrants: E[], ranges: Range[]): E[] {
-  const names = entrants.map(({ facts }) => facts.name);
-  const repeated = names.find((name, index) => names.indexOf(name) < index);
-  if (repeated) throw new Problem("invalid", `two policies are named ${repeated}`);
-  if (names.length === 0 && ranges.length > 0) throw new Problem("invalid", "there is no policy to replay");
+  refuseRepeatedNames(entrants.map(({ facts }) => facts));
+  if (entrants.length === 0 && ranges.length > 0) throw new Problem("invalid", "there is no policy to replay");
   return entrants;
 }
 
@@ -143,7 +141,6 @@ function reportOf(
   results: StackResult[],
   matched: Map<Entrant, number>,
 ): Report {
-  const order = (a: string, b: string): number => (a < b ? -1 : a > b ? 1 : 0);
   const merged = (list: Exclude<keyof StackResult, "matched" | "observed">): Report["findings"] =>
     results
       .flatMap((result) => result[list] ?? [])
@@ -174,7 +171,10 @@ function reportOf(
     }));
   const report = {
     deployments: ranges.reduce((sum, { from, to }) => sum + to - from + 1, 0),
-    ...{ ranges, policies, findings, observed },
+    ranges,
+    policies,
+    findings,
+    observed,
     totals: { ...totalsOf(items, period), matched: policies.reduce((sum, { matched }) => sum + matched, 0) },
   };
   const against = entrants.filter(({ old }) => old).map(summaryOf);

@@ -6,6 +6,9 @@ import { time } from "../api/schemas.ts";
 
 export const MAX_BUNDLE_CHARACTERS = 2_000_000;
 
+/** The built-in policy whose findings the gate and a replay add to, from what no check can see. */
+export const NO_CLOBBER = "ownership/no-clobber";
+
 const config = z.record(z.string(), z.unknown()).describe("Replaces the defaults that the policy gives");
 const source = z.string().max(MAX_BUNDLE_CHARACTERS, "a bundle may have up to 2 MB");
 

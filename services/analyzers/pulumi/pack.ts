@@ -7,7 +7,7 @@ import { Problem } from "../../../model/problem.ts";
 import { type Attributes, isObject, mapMembers, member } from "../../../model/value.ts";
 import type { AnalyzedPolicy } from "../../../replay/analyzers/analysis.ts";
 import type { Analyzer, Entry, Finding, Scene } from "../../../replay/analyzers/analyzer.ts";
-import { errorsOf } from "../../../replay/analyzers/pass.ts";
+import { errorsOf } from "../../../replay/analyzers/feeder.ts";
 import { SEVERITIES } from "../../../replay/policy.ts";
 import { packagePath } from "../../package-root.ts";
 import { parseYaml } from "../../yaml.ts";

@@ -2,10 +2,11 @@ import { rmSync, writeFileSync } from "node:fs";
 import { Agent, type IncomingMessage, request } from "node:http";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
+import { setTimeout } from "node:timers/promises";
 import { parseJson, stringifyJson } from "../../../model/json.ts";
 import { Problem } from "../../../model/problem.ts";
 import type { Attributes, Value } from "../../../model/value.ts";
-import { Child, privateFolder, runTool } from "../child.ts";
+import { Child, type Launch, privateFolder, runTool } from "../child.ts";
 import type { RegoSource } from "../sources.ts";
 
 /** The last two fetch whatever a schema's `$ref` names. */
@@ -14,7 +15,7 @@ const NETWORK_BUILTINS = ["http.send", "net.lookup_ip_addr", "json.match_schema"
 /** The path of a Unix socket can have only about 100 bytes. */
 const MAX_FOLDER_BYTES = 94;
 
-export interface Builtin {
+interface Builtin {
   name: string;
   decl: { args?: unknown[] };
 }
@@ -138,7 +139,7 @@ export class Opa {
     const { stdout } = this.#server!;
     stdout.resume();
     while (!stdout.destroyed && !(await this.#send("GET", "/health").catch(() => undefined))) {
-      await new Promise((resolve) => setTimeout(resolve, 10));
+      await setTimeout(10);
     }
   }
 
@@ -159,7 +160,7 @@ export class Opa {
     return runTool({ ...this.#launch(["opa", ...args]), cwd: join(this.#folder, folder) });
   }
 
-  #launch(command: string[]): ConstructorParameters<typeof Child>[0] {
+  #launch(command: string[]): Launch {
     return { name: "opa", command, cwd: this.#folder, timeoutSeconds: this.source.timeoutSeconds };
   }
 }

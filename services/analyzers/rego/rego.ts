@@ -5,7 +5,7 @@ import type { Value } from "../../../model/value.ts";
 import { Addresses } from "../../../replay/analyzers/addresses.ts";
 import type { AnalyzedPolicy } from "../../../replay/analyzers/analysis.ts";
 import type { Analyzer, Finding, Hidden, Part, Scene, StackChecks } from "../../../replay/analyzers/analyzer.ts";
-import { errorsOf } from "../../../replay/analyzers/pass.ts";
+import { errorsOf } from "../../../replay/analyzers/feeder.ts";
 import {
   findRules,
   type Input,

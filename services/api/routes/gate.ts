@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { gateResult } from "../../gate/schemas.ts";
+import { type GateResult, gateResult } from "../../gate/schemas.ts";
 import { type Call, route } from "../route.ts";
 
 const query = z.object({
@@ -16,7 +16,7 @@ const shared = {
 async function check(
   { core, caller, query: { policy, options }, bytes, request }: Call<string, z.output<typeof query>, unknown>,
   stack?: string,
-) {
+): Promise<GateResult> {
   const { receivePlan } = await import("../../gate/receive.ts");
   return receivePlan(core, caller, {
     stack,

@@ -25,7 +25,7 @@ import { flag, paging, time } from "../schemas.ts";
 
 const NDJSON = "application/x-ndjson";
 
-const catalogue = () => import("../../policies/catalogue.ts");
+const catalogue = (): Promise<typeof import("../../policies/catalogue.ts")> => import("../../policies/catalogue.ts");
 const named = z.object({ name: z.string() });
 
 const recordedReplay = z.object({
@@ -68,7 +68,9 @@ export const policiesRoutes = [
     reply: z.object({ replays: z.array(recordedReplay) }),
     handle: ({ core, caller, query }) => ({
       replays: listReplays(core, caller, query.limit).map(({ replay, time, actor }) => ({
-        ...{ ...replay, time: formatTime(time), actor },
+        ...replay,
+        time: formatTime(time),
+        actor,
         policies: replay.policies.map(({ pinned: _, ...policy }) => policy),
       })),
     }),

@@ -1,18 +1,15 @@
 import { type Command, Option } from "@commander-js/extra-typings";
 import { Problem } from "../../../model/problem.ts";
 import { LEVELS } from "../../../replay/policy.ts";
+import { collect, formatOption, setOption } from "../gate-options.ts";
 import type { Invocation } from "../invocation.ts";
 import type { AddCommands } from "../program.ts";
 import { printable } from "../text.ts";
 
 const POLICY = "files, folders, or published or built-in names such as aws/no-open-ssh";
 const STACK = "a stack's name or a glob; may be repeated (default: all)";
-const SET = "replace a default of the policies' configuration; may be repeated";
 
-const text = () => import("../replay-text.ts");
-const collect = (value: string, earlier: string[] | undefined): string[] => [...(earlier ?? []), value];
-const format = () =>
-  new Option("--format <format>", "print for another program").choices(["csv", "markdown", "sarif", "junit"] as const);
+const text = (): Promise<typeof import("../replay-text.ts")> => import("../replay-text.ts");
 
 export const addPolicyCommands: AddCommands = (program, cli) => {
   program
@@ -23,8 +20,8 @@ export const addPolicyCommands: AddCommands = (program, cli) => {
     .option("--since <point>", "a time or a deployment's number")
     .option("--until <point>", "a time or a deployment's number")
     .option("--against <policy>", "compare with this older version; may be repeated", collect)
-    .option("--set <name=value>", SET, collect)
-    .addOption(format())
+    .addOption(setOption)
+    .addOption(formatOption)
     .option("--watch", "replay again whenever a policy's file changes")
     .action(async (policies, options) => {
       // New threads spend about as long compiling as replaying, and a single replay ends before inlining pays off.
@@ -36,7 +33,7 @@ export const addPolicyCommands: AddCommands = (program, cli) => {
     .command("compliance")
     .description("show what fails the published policies now, and exit with 2 if anything does")
     .option("--stack <stack>", STACK, collect)
-    .addOption(format())
+    .addOption(formatOption)
     .action(async ({ stack: stacks, format }) => {
       const [{ exitStatusOf, printResults }, { showCompliance }] = await Promise.all([import("../replay.ts"), text()]);
       const result = await (await cli.client()).call("GET /compliance", { query: { stacks } });
@@ -65,7 +62,7 @@ function addPublishing(policy: Command, cli: Invocation): void {
     .argument("<policy...>", POLICY)
     .option("--stack <stack>", "a stack's name or a glob; may be repeated (default: as before, or all)", collect)
     .addOption(new Option("--level <level>", "whether they block a plan (default: as each says)").choices(LEVELS))
-    .option("--set <name=value>", SET, collect)
+    .addOption(setOption)
     .action(async (args, { stack: stacks, level, set }) => {
       const { policies, analyzers } = await (await import("../../policies/choose.ts")).choosePolicies(args, { set });
       if (analyzers[0]) {

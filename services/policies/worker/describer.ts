@@ -71,8 +71,16 @@ export class Describer {
     const { name: policy, severity, level } = this.task.entrants[said.policy]!.facts;
     const end = Math.max(since, until ?? this.#end);
     return {
-      ...{ policy, stack: this.range.stack, address, deposed, verdict, message: this.#scrub(said.message), chain },
-      ...{ severity, level, waiver: this.#waivers.covering({ policy, address, verdict }, since, end) },
+      policy,
+      stack: this.range.stack,
+      address,
+      deposed,
+      verdict,
+      message: this.#scrub(said.message),
+      chain,
+      severity,
+      level,
+      waiver: this.#waivers.covering({ policy, address, verdict }, since, end),
       since: formatTime(since),
       until: until === undefined ? undefined : formatTime(end),
       open: until === undefined,

@@ -1,19 +1,19 @@
 // Judges one state: a stack's latest, or one that is proposed. Neither replays the history before it.
-import { createHmac, randomBytes } from "node:crypto";
 import type { Intent } from "../../../model/changes.ts";
 import type { RawResource, Resource } from "../../../model/resource.ts";
 import { type Recognised, recognise } from "../../../model/secrets/recognise.ts";
-import { Redactor } from "../../../model/secrets/redactor.ts";
+import type { Redactor } from "../../../model/secrets/redactor.ts";
 import { type Attributes, member } from "../../../model/value.ts";
 import { type Deployed, deploy } from "../../../replay/deploy.ts";
 import type { Evaluator } from "../../../replay/evaluator.ts";
 import type { Wire } from "../../../replay/protocol.ts";
 import { OPAQUE_MESSAGE, type Statement, statementOf } from "../../../replay/replayer.ts";
-import { stepsTo } from "../../../replay/steps.ts";
+import { type Source, stepsTo } from "../../../replay/steps.ts";
 import type { Origin, Version } from "../../../replay/version.ts";
 import { fromWire } from "../../../replay/wire.ts";
 import { redactorFor } from "../../history/secrets.ts";
 import type { StackView } from "../../history/stack-view.ts";
+import { ownRedactor } from "../own-redactor.ts";
 import type { Chosen } from "../published.ts";
 import { Session, type Workplace } from "./session.ts";
 import { StackSource } from "./stack-source.ts";
@@ -72,7 +72,10 @@ export async function judgeProposal(
     const { world } = evaluator;
     const last = view?.timeline.lastDeployment();
     if (view) new StackSource(view, redactor).seek(world, last?.position ?? 0);
-    const at = (later: number) => ({ moment: { deployment: (last?.number ?? 0) + later, time: now }, redactor });
+    const at = (later: number): Source => ({
+      moment: { deployment: (last?.number ?? 0) + later, time: now },
+      redactor,
+    });
     if (prior) {
       world.begin(now);
       world.apply({
@@ -119,10 +122,7 @@ function opaque(chosen: Chosen[]): Judgement {
 
 /** Hides the stack's secrets, and then those that only the proposal shows. */
 function redactorOf(recognised: Recognised, view?: StackView): Origin["redactor"] & Pick<Redactor, "text"> {
-  const key = randomBytes(32);
-  const own = view
-    ? redactorFor(view.stream, recognised)
-    : new Redactor(recognised, (text) => createHmac("sha256", key).update(text).digest("hex").slice(0, 16));
+  const own = view ? redactorFor(view.stream, recognised) : ownRedactor(recognised);
   const done = new WeakMap<RawResource, Resource>();
   const resource = (raw: RawResource): Resource =>
     done.get(raw) ?? done.set(raw, own.resource({ ...raw, ...view?.redactor.resource(raw) })).get(raw)!;

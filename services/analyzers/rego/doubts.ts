@@ -120,12 +120,15 @@ export class Doubts {
     const doubts: Doubt[] = [];
     for (const rule of this.#rulesFor(type).filter((each) => !mentions(each, "after_unknown"))) {
       const unknowns = unknownsIn(text, rule);
-      if (unknowns.length === 0) continue;
+      const walked = rule.reach.calls.has("walk") ? matches(text, UNKNOWN) : [];
+      if (unknowns.length + walked.length === 0) continue;
       const enters = [...text.matchAll(UNKNOWN)].some(([, name]) => rule.reach.entered.has(name!));
       if (enters || !(await this.queries.runGuarded([rule], filled!))) doubts.push({ rule, address });
       else {
         const plain = new Map([[rule, (await this.queries.run([rule], document))[0]!]]);
-        doubts.push(...(await this.#guess(plain, address, filled!, oneByOne(unknowns, this.#scalars([rule])))));
+        const values = this.#scalars([rule]);
+        const together = walked.length > 0 ? values.map((value) => ({ standIns: walked, value })) : [];
+        doubts.push(...(await this.#guess(plain, address, filled!, [...oneByOne(unknowns, values), ...together])));
       }
     }
     return doubts;

@@ -225,6 +225,8 @@ describeWith(["opa", "conftest"], "Rego", () => {
     ["a.key == 22", ["unknown"]],
     ['startswith(a.key, "x")', ["unknown"]],
     ["a.rules[_].port == 22", ["unknown"]],
+    ['walk(a, [_, "0.0.0.0/0"])', ["unknown"]],
+    ['walk(a, [["size"], 2])', []],
     ['a.size == 2; a.key == "default"', []],
     ["a.size == 1", ["fail"]],
     ["not a.key; r.change.after_unknown.key", ["fail"]],

@@ -3,6 +3,9 @@ import { expect, test } from "vitest";
 import { dumpProjections, folderWith, openApp } from "../../test/harness.ts";
 import { stateOf } from "../../test/states.ts";
 import { settings } from "../log/tables.ts";
+import { Pacer } from "../pacer.ts";
+import { Following } from "./following.ts";
+import { progress } from "./tables.ts";
 
 const address = fc.constantFrom("a_b.x", "a_b.y", "a_b.z[0]", "a_b.z[1]", 'a_b.k["a.b"]');
 const attributes = fc.record({
@@ -73,6 +76,45 @@ test("whatever order history arrives in, its answers match the states, and a reb
   await app.client.call("POST /rebuild");
   expect(await dumpProjections(app.core)).toEqual(live);
   expect(live.revisions.length).toBeGreaterThan(100);
+});
+
+test("folds that pause at every step, crash, race and meet earlier history leave the rows of a rebuild", async () => {
+  const app = await openApp();
+  const { history } = app.core;
+  const hasty = Object.defineProperty(new Pacer(), "due", { value: true });
+  // Who steps, which follower, how often, and whether it has lost its memory first.
+  const turn = fc.tuple(fc.nat(1), fc.nat(1), fc.nat(40), fc.constantFrom(false, false, true));
+  const turns = fc.array(turn, { minLength: 4, maxLength: 12 });
+  let [stacks, pauses] = [0, 0];
+  await fc.assert(
+    fc.asyncProperty(edits, turns, turns, async (deployments, early, late) => {
+      const stack = `s${++stacks}`;
+      const [first, ...rest] = versionsOf(deployments).map((resources, index) =>
+        stateOf(resources, { serial: index + 1 }),
+      );
+      const processes = [new Following(history), new Following(history)];
+      const take = ([who, follower, steps, crashed]) => {
+        if (crashed) processes[who] = new Following(history);
+        for (let step = 0; step < steps; step++)
+          processes[who].advance(stack, history.folds.followers[follower], hasty);
+        pauses += app.core.db
+          .select()
+          .from(progress)
+          .all()
+          .filter(({ attempt }) => attempt).length;
+      };
+      for (const text of [...rest, stateOf({ "a_b.last": { n: 1 } }, { serial: 99 })]) await app.write(stack, text);
+      early.forEach(take);
+      if (stacks % 2) await app.import(stack, folderWith({ first }));
+      late.forEach(take);
+      await history.settle(stack);
+    }),
+    { seed: 8, numRuns: 40 },
+  );
+  const live = await dumpProjections(app.core);
+  await app.client.call("POST /rebuild");
+  expect(await dumpProjections(app.core)).toEqual(live);
+  expect(pauses).toBeGreaterThan(200);
 });
 
 test("projections that other code made are rebuilt at the start", async () => {

@@ -1,12 +1,13 @@
-import { and, eq, gte, sql } from "drizzle-orm";
+import { eq } from "drizzle-orm";
 import type { LoggedEvent } from "../../model/events.ts";
 import { Problem } from "../../model/problem.ts";
 import { SYSTEM } from "../log/commit.ts";
-import { type Database, deriving, placeholders, query, reading, writing } from "../log/database.ts";
+import { type Database, reading, writing } from "../log/database.ts";
 import { Documents } from "../log/documents.ts";
 import { readSetting, writeSetting } from "../log/settings.ts";
 import { Store, type Stream } from "../log/store.ts";
 import { Pacer } from "../pacer.ts";
+import { Following } from "./following.ts";
 import type { Follower, Projection, StreamTable } from "./projection.ts";
 import { revisionsFollower } from "./revisions-follower.ts";
 import { Redactors } from "./secrets.ts";
@@ -14,17 +15,6 @@ import { Snapshots } from "./snapshots.ts";
 import { StackView } from "./stack-view.ts";
 import { progress } from "./tables.ts";
 import { Timeline } from "./timeline.ts";
-
-const p = sql.placeholder;
-const ofFollower = and(eq(progress.stream, p("stream")), eq(progress.follower, p("follower")));
-const progressOf = query((db) => db.select().from(progress).where(ofFollower));
-const saveProgress = query((db) =>
-  db
-    .insert(progress)
-    .values(placeholders(progress))
-    .onConflictDoUpdate({ target: [progress.stream, progress.follower], set: { position: sql`excluded.position` } }),
-);
-const dropProgress = query((db) => db.delete(progress).where(and(ofFollower, gte(progress.position, p("position")))));
 
 export interface Folds {
   projections: Projection[];
@@ -40,6 +30,7 @@ export class History {
   readonly redactors: Redactors;
   /** Called for each commit that this process folds, inside its transaction: only note that there is work. */
   readonly listeners = new Set<(stream: Stream, events: LoggedEvent[]) => void>();
+  readonly #following = new Following(this);
 
   constructor(
     readonly db: Database,
@@ -78,11 +69,11 @@ export class History {
     for (const pacer = new Pacer(); ; await pacer.pause()) {
       const answer = reading(this.db, () => {
         const stream = this.stack(name);
-        const behind = needed.find((follower) => this.#isBehind(stream, follower));
+        const behind = needed.find((follower) => this.#following.isBehind(stream, follower));
         return behind ? { behind } : { value: ask(new StackView(this, stream)) };
       });
       if (!answer.behind) return answer.value;
-      this.#advance(name, answer.behind, pacer);
+      this.#following.advance(name, answer.behind, pacer);
     }
   }
 
@@ -93,9 +84,8 @@ export class History {
 
   /** Makes the followers that have reached `position` start again, because the timeline has changed there. */
   restartFollowers(stream: Stream, position: number): void {
-    for (const { name, tables } of this.folds.followers) {
-      const { changes } = dropProgress(this.db).run({ stream: stream.id, follower: name, position });
-      if (changes > 0) this.#clear(stream, tables);
+    for (const follower of this.folds.followers) {
+      if (this.#following.restart(stream, follower, position)) this.#clear(stream, follower.tables);
     }
   }
 
@@ -145,35 +135,11 @@ export class History {
   }
 
   #clearAll(stream: Stream): void {
+    this.restartFollowers(stream, 0);
     this.#clear(stream, [...this.tables(), ...this.folds.projections.flatMap((fold) => fold.caches ?? [])]);
   }
 
   #clear(stream: Stream, tables: StreamTable[]): void {
     for (const table of tables) this.db.delete(table).where(eq(table.stream, stream.id)).run();
-  }
-
-  #position(stream: Stream, { name }: Follower): number {
-    return progressOf(this.db).get({ stream: stream.id, follower: name })?.position ?? 0;
-  }
-
-  #isBehind(stream: Stream, follower: Follower): boolean {
-    return this.#position(stream, follower) < (this.timeline(stream).state()?.position ?? 0);
-  }
-
-  /** Folds states for one slice of time. */
-  #advance(name: string, follower: Follower, pacer: Pacer): void {
-    deriving(this.db, () => {
-      const stream = this.stack(name);
-      const timeline = this.timeline(stream);
-      // Another process may have restarted the revisions since this follower was chosen.
-      const end =
-        follower === revisionsFollower ? timeline.state()!.position : this.#position(stream, revisionsFollower);
-      let position = this.#position(stream, follower);
-      while (position < end) {
-        follower.fold(this, stream, timeline.state(++position)!);
-        if (pacer.due) break;
-      }
-      saveProgress(this.db).run({ stream: stream.id, follower: follower.name, position });
-    });
   }
 }

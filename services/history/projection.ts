@@ -1,6 +1,7 @@
 import type { SQLiteColumn, SQLiteTable } from "drizzle-orm/sqlite-core";
 import type { LoggedEvent } from "../../model/events.ts";
 import type { Stream } from "../log/store.ts";
+import type { Sliced } from "../pacer.ts";
 import type { History } from "./history.ts";
 import type { StateRow } from "./timeline.ts";
 
@@ -23,7 +24,10 @@ export interface Projection extends Derived {
 /**
  * A pure fold of one stack's states, in the timeline's order. It runs after the write is acknowledged, and before any
  * query that needs it. When earlier history is attached, its rows are deleted and it starts again.
+ *
+ * A large state is folded over several transactions. After a crash, or in another process, its fold then begins again
+ * with some of its own rows already there, and must leave the same rows.
  */
 export interface Follower extends Derived {
-  fold(history: History, stream: Stream, state: StateRow): void;
+  fold(history: History, stream: Stream, state: StateRow): Sliced<void>;
 }

@@ -1,4 +1,4 @@
-import { eq, max, sql } from "drizzle-orm";
+import { and, desc, eq, max, sql } from "drizzle-orm";
 import { isMaterial, pairChanges } from "../../model/changes.ts";
 import { diffValues } from "../../model/diff.ts";
 import { formatPath } from "../../model/path.ts";
@@ -10,6 +10,7 @@ import type { Redactor } from "../../model/secrets/redactor.ts";
 import { equal, type Value } from "../../model/value.ts";
 import { type Database, direct, placeholders, query } from "../log/database.ts";
 import type { Stream } from "../log/store.ts";
+import { mapInSlices, type Sliced } from "../pacer.ts";
 import type { Changed, Snapshot } from "../record/snapshot.ts";
 import type { History } from "./history.ts";
 import type { Follower } from "./projection.ts";
@@ -31,11 +32,14 @@ const lastSlot = query((db) =>
 const insertSlot = query((db) => db.insert(slots).values(placeholders(slots)));
 const lastIdentity = query((db) =>
   db
-    .select({ id: max(revisions.identity) })
+    .select({ id: revisions.identity })
     .from(revisions)
-    .where(inRevisions),
+    // The plus keeps SQLite to the index by identity.
+    .where(and(inRevisions, sql`+${revisions.position} < ${p("position")}`))
+    .orderBy(desc(revisions.identity))
+    .limit(1),
 );
-const insertRevision = direct((db) => db.insert(revisions).values(placeholders(revisions)));
+const insertRevision = direct((db) => db.insert(revisions).values(placeholders(revisions)).onConflictDoNothing());
 
 /** Turns each state into the resources that it changed, and learns its secrets. */
 export const revisionsFollower: Follower = {
@@ -43,27 +47,32 @@ export const revisionsFollower: Follower = {
   version: 1,
   tables: [slots, revisions, stateSecrets],
 
-  fold(history, stream, state) {
+  *fold(history, stream, state) {
     if (state.resources === null) return;
     const timeline = history.timeline(stream);
     const earlier = timeline.readableState(state.position - 1);
     const previous = earlier && history.snapshots.get(stream, earlier);
     const snapshot = history.snapshots.get(stream, state);
-    const { before, after } = snapshot.changedSince(previous);
+    const { before, after } = yield* snapshot.changedSince(previous);
     const changes = pairChanges(before, after, timeline.deployment(state.deployment)!.intent);
 
-    const recognised = recogniseSecrets(snapshot, { before, after }, changes, history.redactors.reported(stream));
-    storeStateSecrets(history.db, stream, recognised);
-    addRevisions(history, stream, { state, snapshot, changes, redactor: redactorFor(stream, recognised) });
+    const recognised = yield* recogniseSecrets(
+      snapshot,
+      { before, after },
+      changes,
+      history.redactors.reported(stream),
+    );
+    yield* storeStateSecrets(history.db, stream, recognised);
+    yield* addRevisions(history, stream, { state, snapshot, changes, redactor: redactorFor(stream, recognised) });
   },
 };
 
-function recogniseSecrets(
+function* recogniseSecrets(
   snapshot: Snapshot,
   { before, after }: Changed,
   changes: Change<RawResource>[],
   reported: Redactor,
-): Recognised {
+): Sliced<Recognised> {
   const recogniser = new Recogniser();
   const formerByKey = new Map(before.map((resource) => [keyOf(resource), resource]));
   for (const resource of after) {
@@ -73,12 +82,14 @@ function recogniseSecrets(
     // A mark that comes late covers the value that it replaces.
     if (old && !equal(old.sensitive as Value, next.sensitive as Value))
       recogniser.value(old.attributes, next.sensitive);
+    yield;
   }
   // Marks follow a move in both directions.
   for (const { action, before: old, after: next } of changes) {
     if (action !== "move") continue;
     recogniser.resource({ ...old!, sensitive: next!.sensitive });
     for (const path of old!.sensitive) recogniser.mark(next!.address, path);
+    yield;
   }
   const { values, sensitive } = snapshot.header.outputs;
   recogniser.value(values, sensitive);
@@ -93,11 +104,11 @@ interface Folded {
   redactor: Redactor;
 }
 
-function addRevisions(history: History, owner: Stream, { state, snapshot, changes, redactor }: Folded): void {
+function* addRevisions(history: History, owner: Stream, { state, snapshot, changes, redactor }: Folded): Sliced<void> {
   const [db, stream, earlier] = [history.db, owner.id, new Revisions(history, owner)];
-  let identities = lastIdentity(db).get({ stream })?.id ?? 0;
+  let identities = lastIdentity(db).get({ stream, position: state.position })?.id ?? 0;
   // All identities are looked up first, since resources can swap addresses.
-  const known = changes.map((change) => lastOf(earlier, state.position, change));
+  const known = yield* mapInSlices(changes, (change) => lastOf(earlier, state.position, change));
   const taken = new Set(known.map((last, index) => changes[index]!.before && last?.identity));
   for (const [index, change] of changes.entries()) {
     const [{ action, before, after }, last] = [change, known[index]];
@@ -107,6 +118,7 @@ function addRevisions(history: History, owner: Stream, { state, snapshot, change
     const paths = isMaterial(change) ? changedPaths(change, redactor) : null;
     const slot = slotOf(db, stream, (after ?? before)!);
     insertRevision(db).run({ stream, position: state.position, identity, slot, action, offset, length, paths });
+    yield;
   }
 }
 
@@ -122,7 +134,7 @@ function changedPaths({ before, after }: Change<RawResource>, redactor: Redactor
 /** The last revision of what changes, or of what last was where it is created, unless that moved away. */
 function lastOf(known: Revisions, position: number, { before, after }: Change<RawResource>): RevisionRow | undefined {
   const { address, deposed } = (before ?? after)!;
-  const last = known.lastAt(address, position, deposed);
+  const last = known.lastAt(address, position - 1, deposed);
   return last && (before || known.before(last.identity, position, 1)[0]!.slot === last.slot) ? last : undefined;
 }
 

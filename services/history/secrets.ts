@@ -5,6 +5,7 @@ import { Redactor } from "../../model/secrets/redactor.ts";
 import { type Database, placeholders, prepared } from "../log/database.ts";
 import type { Draft } from "../log/draft.ts";
 import type { Stream } from "../log/store.ts";
+import { type Sliced, withoutPause } from "../pacer.ts";
 import type { Projection } from "./projection.ts";
 import { reportedSecrets, stateSecrets } from "./tables.ts";
 
@@ -38,16 +39,21 @@ function digestOf(stream: Stream, fact: Fact): number {
   return Number.parseInt(stream.key.digest(`secret ${JSON.stringify(fact)}`).slice(0, 13), 16);
 }
 
-function store(statements: ReturnType<typeof fromStates>, stream: Stream, { values, marks }: Recognised): void {
+function* store(
+  statements: ReturnType<typeof fromStates>,
+  stream: Stream,
+  { values, marks }: Recognised,
+): Sliced<void> {
   for (const fact of [...values, ...marks]) {
+    yield;
     const row = { stream: stream.id, digest: digestOf(stream, fact) };
     if (statements.has.get(row)) continue;
     statements.insert.run({ ...row, sealed: stream.key.sealRepeatably(PLACE, Buffer.from(JSON.stringify(fact))) });
   }
 }
 
-export function storeStateSecrets(db: Database, stream: Stream, recognised: Recognised): void {
-  store(fromStates(db), stream, recognised);
+export function storeStateSecrets(db: Database, stream: Stream, recognised: Recognised): Sliced<void> {
+  return store(fromStates(db), stream, recognised);
 }
 
 /** Logs the secrets that were found outside a state (in a plan, an observation, a schema), if any are new. */
@@ -65,7 +71,7 @@ export const secretsProjection: Projection = {
   tables: [reportedSecrets],
   fold(history, stream, event) {
     if (event.type !== "secret.recognised") return;
-    store(fromEvents(history.db), stream, event.raw);
+    withoutPause(store(fromEvents(history.db), stream, event.raw));
     // What a schema marks in a type has to be looked for in the states that are already folded.
     if (event.raw.marks.some(([scope]) => scope.startsWith(typeScope("")))) history.restartFollowers(stream, 1);
   },

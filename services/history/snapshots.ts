@@ -13,8 +13,8 @@ const RESOURCE_BYTES = 8 * 1024 * 1024;
 export class Snapshots {
   readonly #cache = new LRUCache<string, Snapshot>({
     maxSize: CACHE_BYTES,
-    // A state larger than the cache is still kept, alone, so that its next write costs only what changed.
-    sizeCalculation: ({ bytes }) => Math.min(CACHE_BYTES, bytes.length + 4096),
+    // Any two states fit, however large, so that a write and its fold cost only what changed.
+    sizeCalculation: ({ bytes }) => Math.min(CACHE_BYTES / 2, bytes.length + 4096),
   });
   /** What one follower has parsed, for the next. Each is named by its state's digest and its own key. */
   readonly #resources = new LRUCache<string, RawResource>({ maxSize: RESOURCE_BYTES });

@@ -98,7 +98,13 @@ export const locks = sqliteTable("locks", {
 /** The position up to which each follower has folded each stack's timeline. */
 export const progress = sqliteTable(
   "progress",
-  { stream: integer().notNull(), follower: text().notNull(), position: integer().notNull() },
+  {
+    stream: integer().notNull(),
+    follower: text().notNull(),
+    position: integer().notNull(),
+    /** Set while the next state is partly folded. A paused fold can go on only while this number stands. */
+    attempt: integer(),
+  },
   (table) => [primaryKey({ columns: [table.stream, table.follower] })],
 );
 

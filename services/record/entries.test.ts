@@ -2,6 +2,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { pairChanges } from "../../model/changes.ts";
 import { checkpointOf, encrypted, resource } from "../../test/pulumi/states.ts";
+import { withoutPause } from "../pacer.ts";
 import { Snapshot } from "./snapshot.ts";
 
 const WRITERS = {
@@ -65,7 +66,7 @@ test.each(Object.keys(WRITERS))("a state that is cut against another equals one 
       if (error) continue;
 
       for (const other of [base.snapshot, known[0].snapshot]) {
-        const { before, after } = snapshot.changedSince(other);
+        const { before, after } = withoutPause(snapshot.changedSince(other));
         const plainly = pairChanges(other.resources(), alone.snapshot.resources());
         expect(summary(pairChanges(before, after))).toEqual(summary(plainly));
       }
@@ -94,6 +95,8 @@ test.each(Object.keys(WRITERS))("a state that is cut against another equals one 
 test("a new ciphertext is not parsed, but damage inside one is noticed", () => {
   const write = () => WRITERS.pulumi([{ name: 7, value: 1 }]);
   const { snapshot } = Snapshot.parse(Buffer.from(write()));
-  expect(Snapshot.parse(Buffer.from(write()), snapshot).snapshot.changedSince(snapshot).after).toEqual([]);
+  expect(withoutPause(Snapshot.parse(Buffer.from(write()), snapshot).snapshot.changedSince(snapshot)).after).toEqual(
+    [],
+  );
   expect(() => Snapshot.parse(Buffer.from(write().replace("v1:", 'v":')), snapshot)).toThrow(/JSON/);
 });

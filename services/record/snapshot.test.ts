@@ -3,6 +3,7 @@ import { describe, expect, test } from "vitest";
 import { parseJson } from "../../model/json.ts";
 import { Problem } from "../../model/problem.ts";
 import { stateOf } from "../../test/states.ts";
+import { withoutPause } from "../pacer.ts";
 import { Snapshot } from "./snapshot.ts";
 
 const SEEDED = { seed: 20270102, numRuns: 300 };
@@ -100,8 +101,7 @@ describe("cutting a state", () => {
         expect(attributesOf(snapshot)).toEqual(next);
         const changed = Object.keys(next).filter((name) => name === second[edited][0] || !before.entries.has(name));
         expect(
-          snapshot
-            .changedSince(before)
+          withoutPause(snapshot.changedSince(before))
             .after.map(({ address }) => address)
             .sort(),
         ).toEqual(changed.sort());

@@ -3,6 +3,7 @@ import { Problem } from "../../model/problem.ts";
 import type { RawResource, ResourceName } from "../../model/resource.ts";
 import { type Attributes, equal } from "../../model/value.ts";
 import type { Match } from "../log/matches.ts";
+import { mapInSlices, type Sliced } from "../pacer.ts";
 import { Census } from "./census.ts";
 import { cut } from "./cut.ts";
 import { allEntries, type Entry, unsharedEntries } from "./entries.ts";
@@ -108,15 +109,12 @@ export class Snapshot {
   }
 
   /** The resources on each side whose bytes differ from the other side's. The result is shared: do not change it. */
-  changedSince(previous: Snapshot | undefined): Changed {
-    if (!previous) return { before: [], after: this.resources() };
+  *changedSince(previous: Snapshot | undefined): Sliced<Changed> {
+    if (!previous) return { before: [], after: yield* this.#read(this.entries) };
     const known = this.#difference?.since === previous.#identity ? this.#difference : undefined;
     if (known?.changed) return known.changed;
     const { gone, come } = known ?? this.#differenceFrom(previous);
-    const changed = {
-      before: Array.from(gone.values(), (entry) => previous.resource(entry)),
-      after: Array.from(come.values(), (entry) => this.resource(entry)),
-    };
+    const changed = { before: yield* previous.#read(gone), after: yield* this.#read(come) };
     if (known && gone.size + come.size <= MAX_REMEMBERED) known.changed = changed;
     return changed;
   }
@@ -141,6 +139,10 @@ export class Snapshot {
       }
     }
     return (this.#byIdentifier.get(text) ?? []).map((entry) => this.resource(entry));
+  }
+
+  #read(entries: Map<string, Entry>): Sliced<RawResource[]> {
+    return mapInSlices(entries.values(), (entry) => this.resource(entry));
   }
 
   get #root(): Hint {

@@ -8,6 +8,7 @@ import type { StateRow } from "../history/timeline.ts";
 import { digestDocument, type Stored } from "../log/document-codec.ts";
 import type { Draft } from "../log/draft.ts";
 import type { Match } from "../log/matches.ts";
+import { withoutPause } from "../pacer.ts";
 import { Snapshot } from "./snapshot.ts";
 import { MAY_EXIST } from "./state-format.ts";
 
@@ -68,7 +69,7 @@ export class StateWriter {
       const names = Array.from(snapshot.entries.values(), ({ name }) => name);
       return names.filter(isKnown).map((name) => ({ action: "create", after: name }));
     }
-    const { before, after } = snapshot.changedSince(this.#readable);
+    const { before, after } = withoutPause(snapshot.changedSince(this.#readable));
     return pairChanges(before.filter(isKnown), after.filter(isKnown), intent).filter(isMaterial);
   }
 

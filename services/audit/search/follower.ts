@@ -6,6 +6,7 @@ import { marksOf, replaceHidden } from "../../../model/secrets/hidden.ts";
 import { Secret, UNKNOWN } from "../../../model/value.ts";
 import type { Follower } from "../../history/projection.ts";
 import { Revisions } from "../../history/revisions.ts";
+import { mapInSlices, type Sliced } from "../../pacer.ts";
 import { lifetimes, opaqueStates, searchPaths } from "../tables.ts";
 import { EXISTS, SearchIndex, type Term } from "./search-index.ts";
 
@@ -15,13 +16,13 @@ export const searchFollower: Follower = {
   version: 1,
   tables: [lifetimes, searchPaths, opaqueStates],
 
-  fold(history, stream, { position, resources }) {
+  *fold(history, stream, { position, resources }) {
     const index = new SearchIndex(history.db, stream);
     if (resources === null) return index.markOpaque(position);
     const revisions = new Revisions(history, stream);
     const rows = revisions.between(position - 1, position);
-    const current = rows.map((row) => revisions.resource(row));
-    const opened: [Term, number][] = [];
+    const current = yield* mapInSlices(rows, (row) => revisions.resource(row));
+    const opened = new Openings();
     for (const [at, row] of rows.entries()) {
       const [earlier] = row.action === "create" ? [] : revisions.before(row.identity, position, 1);
       const [before, after] = [earlier && revisions.resource(earlier), current[at]];
@@ -29,17 +30,39 @@ export const searchFollower: Follower = {
       const [gone, come] = stays ? changedMembers(before, after) : [before, after];
       const [old, next] = [leavesOf(gone), leavesOf(come)];
       if (before && !stays) index.close(EXISTS, earlier!.slot, position);
-      if (after && !stays) opened.push([EXISTS, row.slot]);
+      if (after && !stays) opened.add(EXISTS, row.slot);
       for (const [path, value] of old) {
         if (stays && next.get(path) === value) next.delete(path);
         else index.close(index.term(path, value), earlier!.slot, position);
       }
-      for (const [path, value] of next) opened.push([index.term(path, value), row.slot]);
+      for (const [path, value] of next) opened.add(index.term(path, value), row.slot);
+      current[at] = undefined;
+      yield;
     }
     // Last, since one resource can move into the slot that another leaves.
-    for (const [term, slot] of opened) index.open(term, slot, position);
+    yield* opened.write(index, position);
   },
 };
+
+/** Rows are written beside their neighbours in the index, or each transaction would rewrite pages all over it. */
+class Openings {
+  readonly #byRange = new Map<number, number[]>();
+
+  add({ value, path }: Term, slot: number): void {
+    const range = Math.floor(value / 2 ** 38);
+    this.#byRange.get(range)?.push(value, path, slot) ?? this.#byRange.set(range, [value, path, slot]);
+  }
+
+  *write(index: SearchIndex, position: number): Sliced<void> {
+    for (const rows of this.#byRange.values()) {
+      for (let at = 0; at < rows.length; at += 3) {
+        index.open({ value: rows[at]!, path: rows[at + 1]! }, rows[at + 2]!, position);
+        if (at % 300 === 297) yield;
+      }
+      yield;
+    }
+  }
+}
 
 /**
  * Each value by its path, both as JSON. What the file itself hides is never indexed. What the stack learns to hide

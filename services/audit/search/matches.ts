@@ -3,8 +3,8 @@ import { keyOf, type Mode, type ResourceName } from "../../../model/resource.ts"
 import type { Redactor } from "../../../model/secrets/redactor.ts";
 import { isEmpty, type Value } from "../../../model/value.ts";
 import { matchesAddress } from "../../history/queries/names.ts";
-import type { Sliced } from "../../history/queries/slices.ts";
 import type { StackView } from "../../history/stack-view.ts";
+import type { Sliced } from "../../pacer.ts";
 import { type Condition, isNamedBy } from "./condition.ts";
 import { EXISTS, type Lifetime, SearchIndex } from "./search-index.ts";
 import { allExcept, intersect, type Span, unite } from "./spans.ts";

@@ -1,4 +1,4 @@
-import { and, eq, isNull, max, sql } from "drizzle-orm";
+import { and, eq, isNull, lt, max, sql } from "drizzle-orm";
 import { stringifyJson } from "../../../model/json.ts";
 import type { Path } from "../../../model/path.ts";
 import type { Value } from "../../../model/value.ts";
@@ -25,12 +25,17 @@ const inPaths = eq(searchPaths.stream, p("stream"));
 const withValue = and(eq(lifetimes.stream, p("stream")), eq(lifetimes.value, p("value")));
 const withTerm = and(withValue, eq(lifetimes.path, p("path")));
 
-const openLifetime = direct((db) => db.insert(lifetimes).values({ ...placeholders(lifetimes), end: null }));
+const openLifetime = direct((db) =>
+  db
+    .insert(lifetimes)
+    .values({ ...placeholders(lifetimes), end: null })
+    .onConflictDoNothing(),
+);
 const closeLifetime = direct((db) =>
   db
     .update(lifetimes)
     .set({ end: sql`${p("end")}` })
-    .where(and(withTerm, eq(lifetimes.slot, p("slot")), isNull(lifetimes.end))),
+    .where(and(withTerm, eq(lifetimes.slot, p("slot")), lt(lifetimes.start, p("end")), isNull(lifetimes.end))),
 );
 const lifetimesOf = query((db) =>
   db
@@ -75,7 +80,7 @@ const opaqueOf = query((db) =>
     .orderBy(opaqueStates.position),
 );
 
-/** One stack's part of the index. It remembers what it has looked up, so use it within one transaction. */
+/** One stack's part of the index. It remembers what it has looked up, so drop it when a transaction fails. */
 export class SearchIndex {
   readonly #pathIds = new Map<string, number>();
   readonly #shortDigests = new Map<string, number>();

@@ -4,10 +4,10 @@ import { comparePaths, formatPath } from "../../../model/path.ts";
 import { type Action, type Change, keyOf, type Mode, type RawResource } from "../../../model/resource.ts";
 import type { Redactor } from "../../../model/secrets/redactor.ts";
 import type { Value } from "../../../model/value.ts";
+import { mapInSlices, type Sliced } from "../../pacer.ts";
 import type { StackView } from "../stack-view.ts";
 import { byText, type Page, type PageRequest, pageOfSorted } from "./page.ts";
 import type { Point } from "./point.ts";
-import { mapInSlices, type Sliced } from "./slices.ts";
 
 export interface AttributeChange {
   path: string;
@@ -30,7 +30,7 @@ export interface ChangeView {
 /** What changed from one point to another. Either may be the earlier. */
 export function* diffPoints(view: StackView, from: Point, to: Point, request: PageRequest): Sliced<Page<ChangeView>> {
   const [a, b] = [from.state && view.snapshot(from.state), to.state && view.snapshot(to.state)];
-  const { before, after } = b?.changedSince(a) ?? { before: a?.resources() ?? [], after: [] };
+  const { before, after } = b ? yield* b.changedSince(a) : { before: a?.resources() ?? [], after: [] };
   const intent = intentBetween(view, from.state?.position ?? 0, to.state?.position ?? 0);
   const sortKey = ({ before, after, action }: Change): string => `${keyOf((after ?? before)!)} ${action}`;
   const changes = pairChanges(before, after, intent).filter(isMaterial).sort(byText(sortKey));

@@ -2,12 +2,12 @@ import { comparePaths, eachLeaf, formatPath, type Path, parsePath } from "../../
 import { Problem } from "../../../model/problem.ts";
 import { formatTime } from "../../../model/time.ts";
 import type { Value } from "../../../model/value.ts";
+import { mapInSlices, type Sliced } from "../../pacer.ts";
 import type { RevisionRow } from "../revisions.ts";
 import type { StackView } from "../stack-view.ts";
 import { type ChangeView, viewChange } from "./diff.ts";
 import { numericCursor, PAGE_BYTES, type Page, type PageRequest, toPage } from "./page.ts";
 import type { Point } from "./point.ts";
-import { mapInSlices, type Sliced } from "./slices.ts";
 
 const END = Number.MAX_SAFE_INTEGER;
 const BLAME_BATCH = 200;

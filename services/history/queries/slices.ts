@@ -1,12 +1,9 @@
 import { Problem } from "../../../model/problem.ts";
-import { Pacer } from "../../pacer.ts";
+import { Pacer, type Sliced } from "../../pacer.ts";
 import type { History } from "../history.ts";
 import type { Follower } from "../projection.ts";
 import type { StackView } from "../stack-view.ts";
 import type { StateRow } from "../timeline.ts";
-
-/** A query that yields wherever it can be interrupted. */
-export type Sliced<T> = Generator<void, T>;
 
 /** Like `History.read`, but other requests are served between slices. New states can arrive meanwhile. */
 export async function readInSlices<T>(
@@ -20,23 +17,12 @@ export async function readInSlices<T>(
   const slice = (view: StackView): IteratorResult<void, T> => {
     if (started) checkUnmoved(view, started.state);
     else started = { steps: ask(view), state: view.timeline.state() };
-    let step = started.steps.next();
-    while (!step.done && !pacer.due) step = started.steps.next();
-    return step;
+    return pacer.run(started.steps);
   };
   for (; ; await pacer.pause()) {
     const { done, value } = await history.read(stack, slice, followers);
     if (done) return value;
   }
-}
-
-export function* mapInSlices<T, U>(items: Iterable<T>, change: (item: T) => U): Sliced<U[]> {
-  const changed: U[] = [];
-  for (const item of items) {
-    changed.push(change(item));
-    yield;
-  }
-  return changed;
 }
 
 /** Attaching earlier history gives every later state another position. */

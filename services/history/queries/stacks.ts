@@ -3,11 +3,11 @@ import { Problem } from "../../../model/problem.ts";
 import type { Action } from "../../../model/resource.ts";
 import { formatTime } from "../../../model/time.ts";
 import { type Caller, canSee } from "../../access/caller.ts";
+import { mapInSlices, type Sliced } from "../../pacer.ts";
 import type { History } from "../history.ts";
 import type { StackView } from "../stack-view.ts";
 import type { DeploymentRow, StateRow } from "../timeline.ts";
 import { numericCursor, type Page, type PageRequest, pageOfSorted, toPage } from "./page.ts";
-import { mapInSlices, type Sliced } from "./slices.ts";
 
 interface StateFacts {
   /** Missing if there is no state, or if it is opaque. */

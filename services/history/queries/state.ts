@@ -1,11 +1,11 @@
 import type { Resource } from "../../../model/resource.ts";
 import { OUTPUTS_SCOPE } from "../../../model/secrets/recognise.ts";
 import type { Attributes } from "../../../model/value.ts";
+import { mapInSlices, type Sliced } from "../../pacer.ts";
 import type { StackView } from "../stack-view.ts";
 import { matchesAddress, matchesText } from "./names.ts";
 import { type Page, type PageRequest, pageOfSorted } from "./page.ts";
 import type { Point } from "./point.ts";
-import { mapInSlices, type Sliced } from "./slices.ts";
 
 export interface StateRequest extends PageRequest {
   type?: string | undefined;

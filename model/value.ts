@@ -22,6 +22,9 @@ export class Secret {
   }
 }
 
+/** A hidden boolean. Only its value is secret, and a policy must not take it to be true. */
+export class SecretFlag extends Secret {}
+
 /** Stands for a value that a plan does not know yet. */
 export class Unknown {
   toJSON(): { $unknown: true } {

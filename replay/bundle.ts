@@ -25,7 +25,7 @@ export function bundleFile(file: string): Promise<Bundle & { inputs: string[] }>
 /** Several files in a folder, as one. Those that export no policy are there to be imported, and are passed over. */
 export function bundleFiles(folder: string, files: string[]): Promise<Bundle & { inputs: string[] }> {
   const contents = `${files.map((file, index) => `import * as m${index} from ${JSON.stringify(file)};`).join("")}
-    const exported = [${files.map((_, index) => `m${index}.default`)}].flat(2);
+    const exported = [${files.map((_, index) => `m${index}`)}].map((m) => m.default ?? Object.values(m)).flat(2);
     export default [...new Set(exported)].filter((item) => item?.check || item?.types);`;
   return bundle({ stdin: { contents, resolveDir: resolve(folder) }, absWorkingDir: resolve(folder) });
 }

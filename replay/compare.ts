@@ -1,4 +1,4 @@
-import { append } from "../model/ownership/lookup.ts";
+import { append } from "../model/groups.ts";
 import type { Span } from "./replayer.ts";
 
 type Interval = [from: number, to: number];

@@ -1,4 +1,4 @@
-import { append } from "../model/ownership/lookup.ts";
+import { append } from "../model/groups.ts";
 import { linksOf } from "../model/ownership/table.ts";
 import type { Indexing, Layer } from "./layer.ts";
 import type { Version } from "./version.ts";

@@ -1,7 +1,16 @@
 // Values as plain JSON, for the sandbox and for other threads.
 import { ENCRYPTED } from "../model/bridge/encrypted.ts";
 import { formatPath, type Path, valueAt } from "../model/path.ts";
-import { type Attributes, BigNumber, isObject, mapMembers, Secret, UNKNOWN, type Value } from "../model/value.ts";
+import {
+  type Attributes,
+  BigNumber,
+  isObject,
+  mapMembers,
+  Secret,
+  SecretFlag,
+  UNKNOWN,
+  type Value,
+} from "../model/value.ts";
 import { Pending } from "./pending.ts";
 import type { Special, Wire } from "./protocol.ts";
 
@@ -15,6 +24,7 @@ export function toWire(root: Value | undefined): Wire {
 export function toGuest(root: Value | undefined, at: (path: Path) => string = formatPath): Wire {
   return encode(root, (value, path) => {
     if (isEncrypted(value)) return [path, "unknown", `${at(path)} is encrypted`];
+    if (value instanceof SecretFlag) return [path, "unknown", `${at(path)} is a secret`];
     const special = describe(value, path);
     return special[1] === "unknown" ? [path, "unknown", `${at(path)} is not known until the apply`] : special;
   });

@@ -1,4 +1,4 @@
-import { append } from "../ownership/lookup.ts";
+import { append } from "../groups.ts";
 import type { ResourceName } from "../resource.ts";
 import { type Assessment, type Differing, differingOf } from "./assessment.ts";
 import { Comparer } from "./compare.ts";

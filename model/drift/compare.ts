@@ -1,6 +1,6 @@
 import { terraformType } from "../bridge/bridge.ts";
+import { append } from "../groups.ts";
 import { canonicalJson } from "../json.ts";
-import { append } from "../ownership/lookup.ts";
 import { isWithin, type Path, type PathPattern } from "../path.ts";
 import { type Attributes, equal, isEmpty, isObject, member, type Value } from "../value.ts";
 import { type Difference, isReal, REAL, type Ruling } from "./difference.ts";

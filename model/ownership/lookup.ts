@@ -1,3 +1,4 @@
+import { append } from "../groups.ts";
 import { parsePath, valueAt } from "../path.ts";
 import type { Resource } from "../resource.ts";
 import type { Value } from "../value.ts";
@@ -23,10 +24,4 @@ export function lookupIn<R extends Resource>(resources: Iterable<R>): Lookup<R> 
     }
     return index.get(JSON.stringify(value)) ?? [];
   };
-}
-
-export function append<K, V>(lists: Map<K, V[]>, key: K, value: V): void {
-  const list = lists.get(key);
-  if (list) list.push(value);
-  else lists.set(key, [value]);
 }

@@ -1,8 +1,8 @@
 // The one ownership table. Policies, drift and clobber detection all read it through these look-ups.
+import { append } from "../groups.ts";
 import { AWS, AWS_SINGLE_OWNERS } from "./aws.ts";
 import { AZURE_NATIVE, AZURERM } from "./azure.ts";
 import { GOOGLE, GOOGLE_SINGLE_OWNERS } from "./google.ts";
-import { append } from "./lookup.ts";
 import type { Link, Ownership, SingleOwner } from "./row.ts";
 
 export const OWNERSHIP: Ownership[] = [...AWS, ...AZURERM, ...AZURE_NATIVE, ...GOOGLE];

@@ -1,3 +1,4 @@
+import { append } from "../groups.ts";
 import { ANY, type Path, type PathPattern } from "../path.ts";
 import type { RawResource } from "../resource.ts";
 import { type Attributes, isEmpty, isObject, Secret, Unknown, type Value } from "../value.ts";
@@ -87,7 +88,7 @@ function marksByStep(marks: readonly PathPattern[], depth: number): (key: string
   const byStep = new Map<PathPattern[number], PathPattern[]>();
   for (const mark of marks) {
     const step = mark[depth] ?? ANY;
-    byStep.get(step)?.push(mark) ?? byStep.set(step, [mark]);
+    append(byStep, step, mark);
   }
   const everywhere = byStep.get(ANY) ?? NO_MARKS;
   return (key) => byStep.get(key)?.concat(everywhere) ?? everywhere;

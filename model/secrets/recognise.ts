@@ -1,3 +1,4 @@
+import { append } from "../groups.ts";
 import { eachLeaf, formatPath, type PathPattern } from "../path.ts";
 import type { RawResource } from "../resource.ts";
 import type { Value } from "../value.ts";
@@ -90,7 +91,7 @@ export function recognise(resources: RawResource[], marked: Value = null): Recog
   for (const resource of resources) {
     recogniser.resource(resource);
     for (const id of [resource.attributes.id, resource.attributes.arn]) {
-      if (typeof id === "string") owners.get(id)?.push(resource) ?? owners.set(id, [resource]);
+      if (typeof id === "string") append(owners, id, resource);
     }
   }
   recogniser.value(marked, [[]]);

@@ -1,7 +1,8 @@
+import { append } from "../groups.ts";
 import { canonicalJson } from "../json.ts";
 import { type PathPattern, parsePattern } from "../path.ts";
 import type { RawResource, Resource } from "../resource.ts";
-import { type Attributes, member, Secret, type Value } from "../value.ts";
+import { type Attributes, member, Secret, SecretFlag, type Value } from "../value.ts";
 import { marksOf, replaceHidden, type Visitor } from "./hidden.ts";
 import { Matcher } from "./matcher.ts";
 import { type Recognised, typeScope } from "./recognise.ts";
@@ -18,9 +19,10 @@ export class Redactor {
   constructor({ values, marks }: Recognised, digest: (text: string) => string) {
     this.#matcher = new Matcher(values);
     for (const [scope, pattern] of marks) {
-      this.#marks.get(scope)?.push(parsePattern(pattern)) ?? this.#marks.set(scope, [parsePattern(pattern)]);
+      append(this.#marks, scope, parsePattern(pattern));
     }
-    const hidden = (value: Value): Secret => new Secret(digest(canonicalJson(value)));
+    const hidden = (value: Value): Secret =>
+      new (typeof value === "boolean" ? SecretFlag : Secret)(digest(canonicalJson(value)));
     this.#visitor = {
       hidden,
       text: (text) => (this.reveals(text) ? hidden(text) : text),

@@ -58,8 +58,6 @@ function describe(evidence: Evidence): string {
   return `${plural(countOf(evidence, "deployments"), "deployment")} of ${evidence.stack}${showPeriod(evidence)}`;
 }
 
-/** Windows PowerShell's `>` writes UTF-16. */
 function readText(file: string): string {
-  const bytes = readFileSync(file);
-  return new TextDecoder(bytes[0] === 0xff ? "utf-16le" : "utf-8").decode(bytes);
+  return new TextDecoder().decode(readFileSync(file));
 }

@@ -17,7 +17,7 @@ const cwd = folderWith({
   "lax.js": over(10).replace(": any", ""),
   "broken.ts": policySource("broken", ["t_a"], "throw new Error('no');"),
   "folder/a.ts": `import { limit } from "./lib/limit.ts";\n${over("limit", "a")}`,
-  "folder/deep/b.ts": over(10, "b"),
+  "folder/deep/b.ts": over(10, "b").replace("export default", "export const b ="),
   "folder/lib/limit.ts": "export const limit = 5;",
   "folder/index.ts": 'import a from "./a.ts"; export default [a];',
   "folder/a.test.ts": 'import "node:test";',

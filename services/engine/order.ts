@@ -1,5 +1,5 @@
 // In what order a run's steps may happen.
-import { append } from "../../model/ownership/lookup.ts";
+import { append } from "../../model/groups.ts";
 import { keyOf } from "../../model/resource.ts";
 import type { Change } from "./change.ts";
 import { nameOfObject } from "./state-file.ts";

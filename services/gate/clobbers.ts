@@ -1,7 +1,8 @@
 // Finds, in a plan, the resources that would undo each other's work. A plan shows what a state cannot: what a parent
 // declares, and what its refreshed list held.
+import { append } from "../../model/groups.ts";
 import { type Child, declaredBy, inlineChildren, isKnown, standaloneChildren } from "../../model/ownership/children.ts";
-import { append, type Lookup, lookupIn } from "../../model/ownership/lookup.ts";
+import { type Lookup, lookupIn } from "../../model/ownership/lookup.ts";
 import type { Ownership } from "../../model/ownership/row.ts";
 import { ownershipsOf, SINGLE_OWNERS } from "../../model/ownership/table.ts";
 import { parsePath, valueAt } from "../../model/path.ts";

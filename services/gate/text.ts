@@ -1,4 +1,4 @@
-import { append } from "../../model/ownership/lookup.ts";
+import { append } from "../../model/groups.ts";
 import { plural, printable, table } from "../cli/text.ts";
 import { subjectOf } from "../policies/wording.ts";
 import type { GateResult } from "./schemas.ts";

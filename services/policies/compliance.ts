@@ -1,9 +1,10 @@
 // What the published policies say about each stack now.
+import { LRUCache } from "lru-cache";
 import type { Core } from "../core.ts";
 import { SYSTEM } from "../log/commit.ts";
 import { withWaivers } from "./evaluate.ts";
-import { evaluateLatest, loggedEvaluation } from "./evaluations.ts";
-import type { Evaluation } from "./events.ts";
+import { basisOf, evaluateLatest, loggedEvaluation } from "./evaluations.ts";
+import type { Evaluated, Evaluation } from "./events.ts";
 import { LANES } from "./pool.ts";
 import { publishedFor } from "./published.ts";
 import type { Compliance, PolicySummary } from "./schemas.ts";
@@ -33,11 +34,18 @@ function statusOf({ policies, findings }: Evaluation): Compliance["stacks"][numb
   return policies.some(({ matched }) => matched > 0) ? "passing" : "unchecked";
 }
 
-/** From the log if that is still true, and otherwise evaluated now. */
+/** A stack that has not been deployed since a policy was published has no evaluation in the log. */
+const unlogged = (): LRUCache<string, Evaluated> =>
+  new LRUCache({ maxSize: 100_000, sizeCalculation: ({ findings }) => findings.length + 10 });
+
+/** As it was last evaluated if that is still true, and otherwise evaluated now. */
 async function currentEvaluation(core: Core, stack: string, signal?: AbortSignal): Promise<Evaluation> {
   if (publishedFor(core.db, stack).length === 0) return { policies: [], findings: [] };
-  const logged = loggedEvaluation(core, stack);
-  const { policies, findings } = logged?.timeless ? logged : await evaluateLatest(core, stack, signal);
+  const [kept, key] = [core.use(unlogged), `${stack} ${basisOf(core, stack)}`];
+  const known = loggedEvaluation(core, stack) ?? kept.get(key);
+  const evaluated = known?.timeless ? known : await evaluateLatest(core, stack, signal);
+  if (evaluated !== known && key === `${stack} ${basisOf(core, stack)}`) kept.set(key, evaluated);
+  const { policies, findings } = evaluated;
   // A secret may have been recognised since.
   const scrubbed = await core.history.read(stack, ({ redactor }) =>
     findings.map((finding) => ({ ...finding, message: redactor.text(finding.message) })),

@@ -95,7 +95,7 @@ function verdictsOf(policies: PolicyFacts[], findings: Verdicts["findings"]): Ve
   };
 }
 
-function basisOf({ db, history }: Core, stack: string): string {
+export function basisOf({ db, history }: Core, stack: string): string {
   const timeline = history.timeline(history.stack(stack));
   const { id, number, intent } = timeline.lastDeployment() ?? {};
   const policies = publishedFor(db, stack).map(({ name, version }) => [name, version]);

@@ -6,7 +6,7 @@ import builtIn from "../../replay/builtin/index.ts";
 import { testPolicy } from "../../replay/testing.ts";
 import { exampleFolder, openApp, ROOT, story } from "../../test/harness.ts";
 import { ENCRYPTED_STATE, policySource, uploaded } from "../../test/policies.ts";
-import { stateOf } from "../../test/states.ts";
+import { marking, stateOf } from "../../test/states.ts";
 import { Snapshot } from "../record/snapshot.ts";
 import { choosePolicies } from "./choose.ts";
 
@@ -185,6 +185,12 @@ describe("the answer", () => {
       "aging",
     );
     expect(report).toMatchObject({ findings: [], observed: [{ cause: "time", after: 1, open: true }] });
+  });
+
+  it("does not take a secret boolean for true", async () => {
+    await deploy("flag", { "t_a.x": { encrypted: false, $instance: marking("encrypted") } });
+    const source = policySource("p", ["t_a"], "if (!resource.attributes.encrypted) fail('clear')");
+    expect(brief((await replay(await uploaded(source), "flag")).findings)).toEqual(["t_a.x unknown 1-1"]);
   });
 
   it("scrubs a secret that a policy has in its own text", async () => {

@@ -1,5 +1,5 @@
 // A replay, on the main thread: who takes part, how the work is shared out, and the report.
-import { append } from "../../model/ownership/lookup.ts";
+import { append } from "../../model/groups.ts";
 import { Problem } from "../../model/problem.ts";
 import type { HistoryAnalysis } from "../../replay/analyzers/analysis.ts";
 import { order } from "../../replay/collections.ts";

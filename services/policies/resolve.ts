@@ -3,7 +3,7 @@ import { hash } from "node:crypto";
 import { LRUCache } from "lru-cache";
 import { Problem } from "../../model/problem.ts";
 import type { Bundle } from "../../replay/bundle.ts";
-import { type Description, readDescriptions } from "../../replay/description.ts";
+import { type Description, readDescriptions, refuseRepeatedNames } from "../../replay/description.ts";
 import { matchesGlob } from "../../replay/glob.ts";
 import { describePolicies } from "../../replay/guest/runtime.ts";
 import { ownBundle } from "../../replay/own-bundles.ts";
@@ -109,8 +109,7 @@ async function uploaded(
 async function policiesIn(pool: Pool, { code, map }: Bundle): Promise<Chosen[]> {
   const [bundle, digest] = [{ code, map }, hashOf({ code, map })];
   const found = descriptions.get(digest) ?? readDescriptions(await pool.run("describe", bundle));
-  const repeated = found.find(({ name }, index) => found.findIndex((other) => other.name === name) < index);
-  if (repeated) throw new Problem("invalid", `two policies are named ${repeated.name}`);
+  refuseRepeatedNames(found);
   descriptions.set(digest, found);
   return found.map((description) => ({ policy: { ...description, hash: digest }, bundle }));
 }

@@ -1,4 +1,4 @@
-import { append } from "../../model/ownership/lookup.ts";
+import { append } from "../../model/groups.ts";
 import type { PathPattern } from "../../model/path.ts";
 import { Problem } from "../../model/problem.ts";
 import type { RawResource } from "../../model/resource.ts";

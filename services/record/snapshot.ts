@@ -1,3 +1,4 @@
+import { append } from "../../model/groups.ts";
 import { parseJson } from "../../model/json.ts";
 import { Problem } from "../../model/problem.ts";
 import type { RawResource, ResourceName } from "../../model/resource.ts";
@@ -134,8 +135,7 @@ export class Snapshot {
     if (!this.#byIdentifier) {
       this.#byIdentifier = new Map();
       for (const entry of this.entries.values()) {
-        for (const id of entry.name.identifiers)
-          this.#byIdentifier.get(id)?.push(entry) ?? this.#byIdentifier.set(id, [entry]);
+        for (const id of entry.name.identifiers) append(this.#byIdentifier, id, entry);
       }
     }
     return (this.#byIdentifier.get(text) ?? []).map((entry) => this.resource(entry));

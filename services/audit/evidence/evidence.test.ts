@@ -189,7 +189,7 @@ describe("evidence", () => {
     const verify = () =>
       statetape(["evidence", "verify", "s-evidence.html", "--public-key", "key.pem", "--json"], { cwd });
     expect((await verify()).json()).toMatchObject({ ok: true, stack: "s" });
-    writeFileSync(join(cwd, "key.pem"), `\uFEFF${readFileSync(join(cwd, "key.pem"), "utf8")}`, "utf16le");
+    writeFileSync(join(cwd, "key.pem"), `\uFEFF${readFileSync(join(cwd, "key.pem"), "utf8")}`);
     expect((await verify()).status).toBe(0);
     expect(readdirSync(cwd)).toEqual(["key.pem", "s-evidence.html"]);
     const file = join(cwd, "s-evidence.html");

@@ -1,5 +1,6 @@
 import { Option } from "@commander-js/extra-typings";
 import type { Operation } from "../../engine/change.ts";
+import { collect } from "../gate-options.ts";
 import type { AddCommands } from "../program.ts";
 
 const DESCRIPTIONS: Record<Operation, string> = {
@@ -9,7 +10,6 @@ const DESCRIPTIONS: Record<Operation, string> = {
   destroy: "delete everything in a stack",
 };
 
-const collect = (value: string, earlier: string[] = []): string[] => [...earlier, value];
 const pluginDir = (): Option<"--plugin-dir <dir>", undefined, undefined, string[]> =>
   new Option("--plugin-dir <dir>", "look for providers here as well as in pluginDirs").argParser(collect);
 

@@ -1,5 +1,4 @@
-import { Option } from "@commander-js/extra-typings";
-import { blockOption, setOption, unknownOption } from "../gate-options.ts";
+import { blockOption, formatOption, setOption, unknownOption } from "../gate-options.ts";
 import { EXIT_FINDINGS } from "../invocation.ts";
 import type { AddCommands } from "../program.ts";
 
@@ -13,14 +12,7 @@ export const addGateCommands: AddCommands = (program, cli) => {
     .addOption(setOption)
     .addOption(unknownOption)
     .addOption(blockOption)
-    .addOption(
-      new Option("--format <format>", "how to print the result").choices([
-        "markdown",
-        "csv",
-        "sarif",
-        "junit",
-      ] as const),
-    )
+    .addOption(formatOption)
     .action(async (file, policies, { format, ...options }) => {
       const [client, { checkPlan, readPlanFile }, { gateText }] = await Promise.all([
         cli.policyClient("gate"),

@@ -1,3 +1,4 @@
+import { append } from "../../../model/groups.ts";
 import { comparePaths, eachLeaf, formatPath, type Path, parsePath } from "../../../model/path.ts";
 import { Problem } from "../../../model/problem.ts";
 import { formatTime } from "../../../model/time.ts";
@@ -69,7 +70,7 @@ export function blame(view: StackView, address: string, point: Point): Blame[] {
   eachLeaf(view.redactor.resource(revisions.resource(current)!).attributes, (value, path) => {
     const leaf = formatPath(path);
     leaves.set(leaf, { steps: [...path], value });
-    for (const prefix of prefixesOf(path)) below.get(prefix)?.push(leaf) ?? below.set(prefix, [leaf]);
+    for (const prefix of prefixesOf(path)) append(below, prefix, leaf);
   });
 
   const unblamed = new Set(leaves.keys());

@@ -1,4 +1,4 @@
-import { append } from "../../../model/ownership/lookup.ts";
+import { append } from "../../../model/groups.ts";
 import { type Change, keyOf, type RawResource } from "../../../model/resource.ts";
 import { stepsOf } from "../../../replay/steps.ts";
 import type { Step } from "../../../replay/version.ts";

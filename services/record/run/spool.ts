@@ -1,9 +1,11 @@
 // Where a run keeps what it could not send. Entries are sealed with a key that only the server can give out again.
+
 import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { homedir, hostname, tmpdir } from "node:os";
 import { join } from "node:path";
 import { Problem } from "../../../model/problem.ts";
 import { seal, unseal } from "../../log/sealing.ts";
+import { isRunning } from "../../running.ts";
 import type { RunName } from "./record.ts";
 
 const LABEL = "run.json";
@@ -103,7 +105,7 @@ export class Spool {
 
   #isOver(): boolean {
     if (existsSync(join(this.folder, ENDED))) return true;
-    if (this.label.host === hostname() && !isAlive(this.label.pid)) return true;
+    if (this.label.host === hostname() && !isRunning(this.label.pid)) return true;
     return Date.now() - statSync(this.folder).mtimeMs > LONGEST_RUN_MS;
   }
 
@@ -111,13 +113,5 @@ export class Spool {
     const partial = join(this.folder, "partial");
     writeFileSync(partial, content, { mode: 0o600 });
     renameSync(partial, join(this.folder, name));
-  }
-}
-
-function isAlive(pid: number): boolean {
-  try {
-    return process.kill(pid, 0);
-  } catch (error) {
-    return (error as NodeJS.ErrnoException).code === "EPERM";
   }
 }

@@ -1,3 +1,4 @@
+import { append } from "../../../model/groups.ts";
 import { MAX_NESTING } from "../../../model/json.ts";
 import type { Attributes, Value } from "../../../model/value.ts";
 
@@ -36,7 +37,7 @@ function byFirstStep(flat: Flat): Map<string, Flat> {
   for (const [key, value] of flat) {
     const dot = key.indexOf(".");
     const [first, rest] = dot < 0 ? [key, ""] : [key.slice(0, dot), key.slice(dot + 1)];
-    groups.get(first)?.push([rest, value]) ?? groups.set(first, [[rest, value]]);
+    append(groups, first, [rest, value]);
   }
   return groups;
 }

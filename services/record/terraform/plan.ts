@@ -1,4 +1,4 @@
-import { append } from "../../../model/ownership/lookup.ts";
+import { append } from "../../../model/groups.ts";
 import type { Path } from "../../../model/path.ts";
 import type { Plan, PlannedAction, PlannedChange, Reference } from "../../../model/plan.ts";
 import { Problem } from "../../../model/problem.ts";

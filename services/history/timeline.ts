@@ -64,6 +64,14 @@ const stateByTime = query((db) =>
 const attachmentsByDigest = query((db) => inAttachments(db, eq(attachments.digest, p("digest"))));
 const attachmentByVersion = query((db) => inAttachments(db, eq(attachments.version, p("version"))));
 const attachmentsOf = query((db) => inAttachments(db, eq(attachments.deployment, p("deployment"))));
+const lastAttachmentOf = query((db) =>
+  db
+    .select()
+    .from(attachments)
+    .where(and(eq(attachments.stream, p("stream")), eq(attachments.kind, p("kind"))))
+    .orderBy(desc(attachments.version))
+    .limit(1),
+);
 const lockOf = query((db) =>
   db
     .select()
@@ -137,6 +145,10 @@ export class Timeline {
 
   attachment(version: number): AttachmentRow | undefined {
     return attachmentByVersion(this.db).get({ stream: this.#stream, version });
+  }
+
+  lastAttachment(kind: AttachmentRow["kind"]): AttachmentRow | undefined {
+    return lastAttachmentOf(this.db).get({ stream: this.#stream, kind });
   }
 
   attachmentsWithDigest(digest: string): AttachmentRow[] {

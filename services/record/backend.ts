@@ -70,7 +70,7 @@ function addToDeployment(core: Core, draft: Draft, writer: StateWriter, state: P
   const deployment = run?.id ?? deploymentUnder(timeline, draft, lock);
   // A recorded run reports its own steps, and its own end.
   const isRecorded = timeline.deployment(deployment)?.source === "run";
-  if (!isRecorded) new StepRecorder(core.db, draft, deployment).state(writer.changes(state));
+  if (!isRecorded) new StepRecorder(core.history, draft, deployment).state(writer.changes(state));
   writer.write(state, { deployment });
   if (!lock && !isRecorded) draft.add({ type: "deployment.finished", deployment, data: { outcome: "recorded" } });
 }

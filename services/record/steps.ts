@@ -1,18 +1,13 @@
 import type { Intent } from "../../model/changes.ts";
-import type { DocumentRef, Step } from "../../model/events.ts";
+import type { Step } from "../../model/events.ts";
 import { countChanges, type Plan } from "../../model/plan.ts";
 import type { Change, ResourceName } from "../../model/resource.ts";
 import { recognise } from "../../model/secrets/recognise.ts";
 import type { StepEvent, Transcript } from "../../model/transcript.ts";
+import type { History } from "../history/history.ts";
 import { reportSecrets } from "../history/secrets.ts";
-import type { Database } from "../log/database.ts";
-import { digestDocument } from "../log/document-codec.ts";
 import type { Draft } from "../log/draft.ts";
-
-export interface HashedFile {
-  bytes: Buffer;
-  hash: string;
-}
+import { attachFile, attachPlan, type HashedFile } from "./attach.ts";
 
 /** Logs the steps of one run from each kind of evidence, and each step once: from the best evidence that shows it. */
 export class StepRecorder {
@@ -21,7 +16,7 @@ export class StepRecorder {
 
   /** `earlier` are the steps that previous commits hold for the same deployment. */
   constructor(
-    private readonly db: Database,
+    private readonly history: History,
     private readonly draft: Draft,
     private readonly deployment: string | undefined,
     earlier: StepEvent[] = [],
@@ -32,9 +27,10 @@ export class StepRecorder {
   plan(plan: Plan, file: HashedFile, time: number | undefined = plan.time): void {
     const { draft, deployment } = this;
     const sides = [...plan.changes, ...plan.drift].flatMap(({ before, after }) => [before ?? [], after ?? []].flat());
-    reportSecrets(this.db, draft, recognise([...plan.prior, ...sides], plan.secrets));
+    reportSecrets(this.history.db, draft, recognise([...plan.prior, ...sides], plan.secrets));
     const data = { ...countChanges(plan), errored: plan.errored, refreshOnly: plan.refreshOnly };
-    draft.add({ type: "plan.recorded", deployment, time, data, raw: this.#attach(file) });
+    const raw = attachPlan(this.history, draft, plan.refreshOnly ? "refresh" : "plan", file);
+    draft.add({ type: "plan.recorded", deployment, time, data, raw });
 
     for (const { address, deposed, action, movedFrom } of plan.drift) {
       this.#add({ type: "resource.refreshed", time, address, data: { evidence: "plan", action, deposed, movedFrom } });
@@ -60,7 +56,7 @@ export class StepRecorder {
       deployment: this.deployment,
       time: finished,
       data,
-      raw: this.#attach(file),
+      raw: attachFile(this.draft, file),
     });
     for (const step of steps) this.step(step);
   }
@@ -92,10 +88,6 @@ export class StepRecorder {
       // What only the refresh touched was absorbed into the state, not applied.
       if (this.#has("resource.diffed", address) || !this.#has("resource.refreshed", address)) add("resource.applied");
     }
-  }
-
-  #attach({ bytes, hash }: HashedFile): DocumentRef {
-    return this.draft.attach(bytes, digestDocument(this.draft.stream.key, hash)).ref;
   }
 
   #add(step: StepEvent): void {

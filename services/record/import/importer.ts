@@ -178,10 +178,10 @@ class Importer {
   }
 
   #addEvidence({ plans, transcripts }: Evidence, deployment: string | undefined, run: Run): StepRecorder {
-    const steps = new StepRecorder(this.history.db, this.draft, deployment);
+    const steps = new StepRecorder(this.history, this.draft, deployment);
     for (const [plan, file] of plans) {
       // A refresh that was never applied is no part of what the run did.
-      const recorder = plan.refreshOnly ? new StepRecorder(this.history.db, this.draft, deployment) : steps;
+      const recorder = plan.refreshOnly ? new StepRecorder(this.history, this.draft, deployment) : steps;
       recorder.plan(plan, file, plan.time ?? run.started);
     }
     for (const [transcript, file] of transcripts) steps.transcript(transcript, file);

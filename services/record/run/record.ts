@@ -7,8 +7,9 @@ import type { Core } from "../../core.ts";
 import type { DeploymentRow, Timeline } from "../../history/timeline.ts";
 import { digestDocument, hashDocument } from "../../log/document-codec.ts";
 import type { Draft } from "../../log/draft.ts";
+import type { HashedFile } from "../attach.ts";
 import { readPlan } from "../files.ts";
-import { type HashedFile, StepRecorder } from "../steps.ts";
+import { StepRecorder } from "../steps.ts";
 import type { Entry, EntryOf } from "./entry.ts";
 import { findRun, type RunRow, stepsOf } from "./runs-projection.ts";
 import { accountForStates, addFoundState, addState } from "./states.ts";
@@ -62,7 +63,7 @@ function addLonePlan(core: Core, draft: Draft, claims: Claims, file: HashedFile)
   const digest = digestDocument(draft.stream.key, file.hash);
   if (core.history.timeline(draft.stream).attachmentsWithDigest(digest).length > 0) return;
   draft.add({ type: "run.planned", data: { claims } });
-  new StepRecorder(core.db, draft, undefined).plan(
+  new StepRecorder(core.history, draft, undefined).plan(
     about("the plan", () => readPlan(file.bytes)),
     file,
   );
@@ -129,7 +130,7 @@ class OpenRun {
   }
 
   #recorder(earlier: StepEvent[]): StepRecorder {
-    return new StepRecorder(this.core.db, this.draft, this.run.id, earlier);
+    return new StepRecorder(this.core.history, this.draft, this.run.id, earlier);
   }
 
   #has({ hash }: HashedFile): boolean {

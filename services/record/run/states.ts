@@ -3,9 +3,10 @@ import { about, Problem } from "../../../model/problem.ts";
 import type { Core } from "../../core.ts";
 import type { DeploymentRow, StateRow } from "../../history/timeline.ts";
 import type { Draft } from "../../log/draft.ts";
+import type { HashedFile } from "../attach.ts";
 import { liveRange } from "../live.ts";
 import { newDeploymentId, StateWriter } from "../state-writer.ts";
-import { type HashedFile, StepRecorder } from "../steps.ts";
+import { StepRecorder } from "../steps.ts";
 
 /** What changed since statetape last saw the stack is a deployment of its own, so that the run is not blamed for it. */
 export function addFoundState(core: Core, draft: Draft, file: HashedFile, time: number): void {
@@ -29,7 +30,7 @@ export function addFoundState(core: Core, draft: Draft, file: HashedFile, time: 
     time,
     data: { source: "import", claims: {}, approximate: true },
   });
-  new StepRecorder(core.db, draft, deployment).state(writer.changes(state), time);
+  new StepRecorder(core.history, draft, deployment).state(writer.changes(state), time);
   writer.write(state, { deployment, time });
   draft.add({ type: "deployment.finished", deployment, time, data: { outcome: "recorded" } });
 }

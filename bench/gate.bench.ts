@@ -6,12 +6,11 @@ import { deepStrictEqual, ok } from "node:assert";
 import { spawnSync } from "node:child_process";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { isDeepStrictEqual } from "node:util";
 import type { GateResult } from "../services/gate/schemas.ts";
-import { Snapshot } from "../services/record/snapshot.ts";
 import { toolEnv } from "../test/lab.ts";
 import { generateStates } from "./history.ts";
 import { type Benchmark, duration, median, scratchFolder, serve, statetape, times } from "./measure.ts";
+import { planBetween } from "./plan.ts";
 
 const POLICIES = ["aws/no-open-ssh", "aws/no-instance-in-public-subnet"];
 const DEPLOYMENTS = 100;
@@ -53,21 +52,7 @@ deny contains group.address if {
 function planFor(resources: number): Buffer {
   let states: string[] = [];
   for (const state of generateStates({ resources, deployments: DEPLOYMENTS })) states = [...states.slice(-1), state];
-  const [before, after] = states.map((state) =>
-    Snapshot.parse(Buffer.from(state))
-      .snapshot.resources()
-      .map(({ address, type, mode, attributes }) => ({ address, type, mode, values: attributes })),
-  );
-  const resource_changes = after!.map(({ values, ...name }, index) => {
-    const old = before![index]!.values;
-    return {
-      ...name,
-      change: { actions: [isDeepStrictEqual(old, values) ? "no-op" : "update"], before: old, after: values },
-    };
-  });
-  const planned_values = { root_module: { resources: after } };
-  const prior_state = { values: { root_module: { resources: before } } };
-  return Buffer.from(JSON.stringify({ format_version: "1.2", planned_values, resource_changes, prior_state }));
+  return planBetween(states);
 }
 
 const benchmark: Benchmark = async (report) => {

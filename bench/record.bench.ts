@@ -1,6 +1,6 @@
 // Import, storage and time travel. An import is a whole CLI process on a new data folder, indexes included, beside a
 // process that reads and parses the same files; both read from the page cache.
-import { readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { generateStates, type HistoryShape, historyFolder, STANDARD } from "./history.ts";
 import {
@@ -16,14 +16,16 @@ import {
   statetape,
   times,
 } from "./measure.ts";
+import { planBetween } from "./plan.ts";
 import { timeTravel } from "./time-travel.ts";
 
 const PARSE_ALL = `const fs = require("fs"), folder = process.argv[1];
-for (const name of fs.readdirSync(folder)) if (name[0] !== ".") JSON.parse(fs.readFileSync(folder + "/" + name, "utf8"));`;
+for (const name of fs.readdirSync(folder, { recursive: true })) if (/\\w\\.\\w+$/.test(name)) JSON.parse(fs.readFileSync(folder + "/" + name, "utf8"));`;
 
 async function importOnce(report: (row: Row) => void, label: string, files: string): Promise<string> {
   const data = scratchFolder();
-  for (const name of readdirSync(files)) readFileSync(join(files, name));
+  // The first run fills the page cache.
+  exec(process.execPath, ["-e", PARSE_ALL, files]);
   const peer = await median(1, () => exec(process.execPath, ["-e", PARSE_ALL, files]));
   const { ms, memory } = measured(["--data", data, "import", "s", files]);
   report({
@@ -49,6 +51,17 @@ function resaved(shape: HistoryShape, save: (state: { resources: unknown[] }, in
   for (const [index, text] of [...generateStates(shape)].entries())
     writeFileSync(join(folder, `${index}.tfstate`), save(JSON.parse(text), index));
   return folder;
+}
+
+function withPlans(shape: HistoryShape): string {
+  const [root, states] = [scratchFolder(), [...generateStates(shape)]];
+  for (const [index, state] of states.entries()) {
+    const folder = join(root, `${index}`);
+    mkdirSync(folder);
+    writeFileSync(join(folder, "state.tfstate"), state);
+    if (index > 0) writeFileSync(join(folder, "plan.json"), planBetween([states[index - 1]!, state]));
+  }
+  return root;
 }
 
 const benchmark: Benchmark = async (report) => {
@@ -85,6 +98,7 @@ const benchmark: Benchmark = async (report) => {
     "30 states in which everything changes",
     historyFolder({ resources: 1000, deployments: 30, churn: 1 }),
   );
+  await importOnce(report, "100 deployments with their plans", withPlans({ ...short, deployments: 100 }));
 
   const bare = await median(15, () => exec(process.execPath, ["-e", ""]));
   const help = await median(15, () => statetape(["--help"]));

@@ -1,4 +1,5 @@
 // Ten times the standard history, a 100 MB state, and many tiny stacks, each written through the state backend.
+import { hash } from "node:crypto";
 import { generateStates, STANDARD } from "./history.ts";
 import { send } from "./http.ts";
 import {
@@ -43,8 +44,12 @@ async function hugeState(report: (row: Row) => void): Promise<void> {
     const [bytes, before] = [Buffer.from(JSON.stringify(state)), folderBytes(data)];
     // A new server each time, so that nothing is in memory.
     const server = await serve(data);
-    const write = await median(1, () => send(server, "POST", "/tf/s", bytes));
-    await send(server, "GET", "/api/v1/stacks/s");
+    const headers = { "content-md5": hash("md5", bytes, "base64") };
+    const write = await median(1, () => send(server, "POST", "/tf/s", bytes, headers));
+    let [isIndexed, longest] = [false, 0];
+    const indexing = send(server, "GET", "/api/v1/find?where=id=none").finally(() => (isIndexed = true));
+    while (!isIndexed) longest = Math.max(longest, await median(1, () => send(server, "GET", "/healthz")));
+    await indexing;
     if (!Buffer.concat(await send(server, "GET", "/tf/s")).equals(bytes))
       throw new Error("the state came back changed");
     const memory = server.memory();
@@ -55,6 +60,7 @@ async function hugeState(report: (row: Row) => void): Promise<void> {
       statetape: `${duration(write)}, ${stored} stored`,
       memory,
     });
+    report({ measure: "the longest wait of a request while it is indexed", statetape: duration(longest) });
   }
 }
 

@@ -11,7 +11,7 @@ function plan(day) {
   const values = (i) => ({ id: `i-${i}`, text: hash("sha512", `${i}`) });
   const change = (i) => (i === day * 20 ? { before: values(i), after: { ...values(i), day } } : { same: values(i) });
   const resources = Object.fromEntries(Array.from({ length: 500 }, (_, i) => [`a_b.r${i}`, change(i)]));
-  return JSON.stringify(planOf(resources, { timestamp: new Date(Date.UTC(2026, 0, day)).toISOString() }));
+  return planOf(resources, { timestamp: new Date(Date.UTC(2026, 0, day)).toISOString() }).toString();
 }
 
 test("a plan costs about what differs from the last, in one import or several, and comes back whole", async () => {

@@ -13,7 +13,7 @@ const HIDDEN_TEXT = "(secret)";
 export class Redactor {
   readonly #matcher: Matcher;
   readonly #marks = new Map<string, PathPattern[]>();
-  readonly #visitor: Visitor;
+  readonly #visitor: Required<Visitor>;
 
   /** `digest` is keyed, so that nobody can test a guess against what is shown. */
   constructor({ values, marks }: Recognised, digest: (text: string) => string) {
@@ -45,6 +45,11 @@ export class Redactor {
 
   value(value: Value, marks: readonly PathPattern[] = []): Value {
     return replaceHidden(value, marks, this.#visitor);
+  }
+
+  /** How a nested member's name is shown. */
+  name(name: string): string {
+    return this.#visitor.name(name);
   }
 
   /** Prose, such as an error message, with only the credentials in it replaced. */

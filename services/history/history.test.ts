@@ -1,3 +1,5 @@
+import { readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { dumpProjections, folderWith, openApp } from "../../test/harness.ts";
@@ -115,6 +117,34 @@ test("folds that pause at every step, crash, race and meet earlier history leave
   await app.client.call("POST /rebuild");
   expect(await dumpProjections(app.core)).toEqual(live);
   expect(pauses).toBeGreaterThan(200);
+});
+
+test.each([
+  ["before", 1],
+  ["after", 4],
+])("a map's key that is known as a secret %s it changes is never on disk, and is blamed rightly", async (_, known) => {
+  const app = await openApp();
+  const secret = "Zq8-canary-Xw41";
+  const maps = [{ a: 1 }, { a: 1, [secret]: 1 }, { a: 2, [secret]: 1 }, { a: 2, [secret]: 1 }];
+  for (const [index, users] of maps.entries()) {
+    const serial = index + 1;
+    const holder = serial >= known && { "a_b.holder": { password: secret } };
+    await app.write("s", stateOf({ ...holder, "a_b.x": { id: "1", users } }, { serial }));
+  }
+  const { attributes } = await app.client.call("GET /stacks/{stack}/blame", {
+    params: { stack: "s" },
+    query: { address: "a_b.x" },
+  });
+  const live = await dumpProjections(app.core);
+  for (const file of readdirSync(app.data))
+    expect(readFileSync(join(app.data, file)).includes(secret), file).toBe(false);
+  expect(attributes.map(({ path, deployment }) => [path, deployment])).toEqual([
+    ["id", 1],
+    [expect.stringMatching(/^users\["\(secret \w+\)"\]$/), 2],
+    ["users.a", 3],
+  ]);
+  await app.client.call("POST /rebuild");
+  expect(await dumpProjections(app.core)).toEqual(live);
 });
 
 test("projections that other code made are rebuilt at the start", async () => {

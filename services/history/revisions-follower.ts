@@ -4,7 +4,6 @@ import { diffValues } from "../../model/diff.ts";
 import { formatPath } from "../../model/path.ts";
 import { type Change, keyOf, type RawResource, type ResourceName } from "../../model/resource.ts";
 import { changedMembers } from "../../model/secrets/changed-members.ts";
-import { marksOf } from "../../model/secrets/hidden.ts";
 import { OUTPUTS_SCOPE, type Recognised, Recogniser } from "../../model/secrets/recognise.ts";
 import type { Redactor } from "../../model/secrets/redactor.ts";
 import { equal, type Value } from "../../model/value.ts";
@@ -15,7 +14,8 @@ import type { Changed, Snapshot } from "../record/snapshot.ts";
 import type { History } from "./history.ts";
 import type { Follower } from "./projection.ts";
 import { type RevisionRow, Revisions, slotsAt } from "./revisions.ts";
-import { redactorFor, storeStateSecrets } from "./secrets.ts";
+import { storeStateSecrets } from "./secrets.ts";
+import { storedPath } from "./stored-path.ts";
 import { revisions, slots, stateSecrets } from "./tables.ts";
 import type { StateRow } from "./timeline.ts";
 
@@ -44,7 +44,7 @@ const insertRevision = direct((db) => db.insert(revisions).values(placeholders(r
 /** Turns each state into the resources that it changed, and learns its secrets. */
 export const revisionsFollower: Follower = {
   name: "revisions",
-  version: 1,
+  version: 2,
   tables: [slots, revisions, stateSecrets],
 
   *fold(history, stream, state) {
@@ -63,7 +63,7 @@ export const revisionsFollower: Follower = {
       history.redactors.reported(stream),
     );
     yield* storeStateSecrets(history.db, stream, recognised);
-    yield* addRevisions(history, stream, { state, snapshot, changes, redactor: redactorFor(stream, recognised) });
+    yield* addRevisions(history, stream, { state, snapshot, changes });
   },
 };
 
@@ -101,10 +101,9 @@ interface Folded {
   state: StateRow;
   snapshot: Snapshot;
   changes: Change<RawResource>[];
-  redactor: Redactor;
 }
 
-function* addRevisions(history: History, owner: Stream, { state, snapshot, changes, redactor }: Folded): Sliced<void> {
+function* addRevisions(history: History, owner: Stream, { state, snapshot, changes }: Folded): Sliced<void> {
   const [db, stream, earlier] = [history.db, owner.id, new Revisions(history, owner)];
   let identities = lastIdentity(db).get({ stream, position: state.position })?.id ?? 0;
   // All identities are looked up first, since resources can swap addresses.
@@ -115,20 +114,17 @@ function* addRevisions(history: History, owner: Stream, { state, snapshot, chang
     const identity = last && (before || !taken.has(last.identity)) ? last.identity : ++identities;
     const { offset, length } = after ? snapshot.entry(keyOf(after))! : { offset: 0, length: 0 };
     if (after) history.snapshots.keepResource(state, after, length);
-    const paths = isMaterial(change) ? changedPaths(change, redactor) : null;
+    const paths = isMaterial(change) ? changedPaths(owner, change) : null;
     const slot = slotOf(db, stream, (after ?? before)!);
     insertRevision(db).run({ stream, position: state.position, identity, slot, action, offset, length, paths });
     yield;
   }
 }
 
-/** Paths are stored in clear, so they are taken from redacted values: none leads into a secret or is named by one. */
-function changedPaths({ before, after }: Change<RawResource>, redactor: Redactor): string {
+function changedPaths(stream: Stream, { before, after }: Change<RawResource>): string {
   if (!before || !after) return "";
-  const marks = [...marksOf(before), ...after.sensitive];
-  const [old, next] = changedMembers(before, after).map(({ attributes }) => redactor.value(attributes, marks));
-  const differences = diffValues(old, next);
-  return differences.map(({ path }) => formatPath(path)).join("\n");
+  const differences = diffValues(before.attributes, after.attributes);
+  return differences.map(({ path }) => formatPath(storedPath(stream, path))).join("\n");
 }
 
 /** The last revision of what changes, or of what last was where it is created, unless that moved away. */

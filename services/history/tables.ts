@@ -139,7 +139,7 @@ export const revisions = sqliteTable(
     /** Where its bytes lie in the state at `position`. The length is 0 if it is gone. */
     offset: integer().notNull(),
     length: integer().notNull(),
-    /** The paths that changed, one to a line. Null if only its dependencies did. */
+    /** The paths that changed, one to a line, as `storedPath` gives them. Null if only its dependencies did. */
     paths: text(),
   },
   (table) => [

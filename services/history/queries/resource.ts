@@ -1,11 +1,13 @@
 import { append } from "../../../model/groups.ts";
 import { comparePaths, eachLeaf, formatPath, type Path, parsePath } from "../../../model/path.ts";
 import { Problem } from "../../../model/problem.ts";
+import type { RawResource } from "../../../model/resource.ts";
 import { formatTime } from "../../../model/time.ts";
 import type { Value } from "../../../model/value.ts";
 import { mapInSlices, type Sliced } from "../../pacer.ts";
 import type { RevisionRow } from "../revisions.ts";
 import type { StackView } from "../stack-view.ts";
+import { storedPath } from "../stored-path.ts";
 import { type ChangeView, viewChange } from "./diff.ts";
 import { numericCursor, PAGE_BYTES, type Page, type PageRequest, toPage } from "./page.ts";
 import type { Point } from "./point.ts";
@@ -64,14 +66,10 @@ export function blame(view: StackView, address: string, point: Point): Blame[] {
   if (current.position !== last.position)
     absent(view, address, point, `had moved to ${revisions.name(current).address}`);
 
-  const leaves = new Map<string, { steps: Path; value: Value; position?: number }>();
-  /** For each path, the leaves at or below it. */
+  const leaves = leavesOf(view, revisions.resource(current)!);
+  /** For each stored path, the leaves at or below it. */
   const below = new Map<string, string[]>();
-  eachLeaf(view.redactor.resource(revisions.resource(current)!).attributes, (value, path) => {
-    const leaf = formatPath(path);
-    leaves.set(leaf, { steps: [...path], value });
-    for (const prefix of prefixesOf(path)) append(below, prefix, leaf);
-  });
+  for (const [leaf, { stored }] of leaves) for (const prefix of prefixesOf(stored)) append(below, prefix, leaf);
 
   const unblamed = new Set(leaves.keys());
   for (const revision of revisionsBack(view, current)) {
@@ -85,9 +83,31 @@ export function blame(view: StackView, address: string, point: Point): Blame[] {
   const origins = new Map(
     [...new Set(Array.from(leaves.values(), (leaf) => leaf.position!))].map((at) => [at, originOf(view, at)]),
   );
-  return [...leaves]
-    .sort(([, a], [, b]) => comparePaths(a.steps, b.steps))
-    .map(([path, leaf]) => ({ path, value: leaf.value, ...origins.get(leaf.position!)! }));
+  return [...leaves.values()]
+    .sort((a, b) => comparePaths(a.shown, b.shown))
+    .map(({ shown, value, position }) => ({ path: formatPath(shown), value, ...origins.get(position!)! }));
+}
+
+interface Leaf {
+  shown: Path;
+  stored: Path;
+  value: Value;
+  position?: number;
+}
+
+/** The values that a reader sees, by their stored paths. */
+function leavesOf({ redactor, stream }: StackView, resource: RawResource): Map<string, Leaf> {
+  const realNames = new Map<string | number, string>();
+  eachLeaf(resource.attributes, (_, path) => {
+    for (const step of path) if (typeof step === "string") realNames.set(redactor.name(step), step);
+  });
+  const leaves = new Map<string, Leaf>();
+  eachLeaf(redactor.resource(resource).attributes, (value, path) => {
+    const real = path.map((step) => realNames.get(step) ?? step);
+    const stored = storedPath(stream, real);
+    leaves.set(formatPath(stored), { shown: [...path], stored, value });
+  });
+  return leaves;
 }
 
 function prefixesOf(path: Path): string[] {

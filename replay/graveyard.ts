@@ -14,6 +14,8 @@ interface Grave {
 interface Plot {
   graves: Grave[];
   indexes: Map<string, { from: number; to: number; byKey: Map<string, number[]> }>;
+  /** For each forgotten identity, how many graves there were then. Its own among those no longer count. */
+  exhumed: Map<number, number>;
   tidyAt: number;
 }
 
@@ -35,8 +37,8 @@ export class Graveyard {
 
   /** A forgotten child is still in the cloud, so its earlier versions must not hide its parent's entry. */
   exhume(identity: number, { kind }: Version): void {
-    const graves = this.#plots.get(kind)?.graves.filter((grave) => grave.identity !== identity);
-    if (graves) this.#replace(kind, graves);
+    const plot = this.#plots.get(kind);
+    plot?.exhumed.set(identity, plot.graves.length);
   }
 
   /** The versions with any of some keys that ended in the deployment `since` or later, oldest first. */
@@ -51,25 +53,31 @@ export class Graveyard {
     };
     while (index.to < graves.length) enter(index.to++);
     while (index.from > 0 && graves[index.from - 1]!.ended >= since) enter(--index.from);
-    const places = keys.flatMap((key) => index.byKey.get(key) ?? []).filter((place) => graves[place]!.ended >= since);
+    const places = keys.flatMap((key) => index.byKey.get(key) ?? []).filter((place) => counts(plot, place, since));
     return places.sort((a, b) => a - b).map((place) => graves[place]!.version);
   }
 
   /** Drops the graves that are older than every possible parent. */
-  #tidy(kind: string, { graves }: Plot): void {
-    let oldest = graves.at(-1)!.ended;
+  #tidy(kind: string, plot: Plot): void {
+    let oldest = plot.graves.at(-1)!.ended;
     for (const type of linksOf(kind).flatMap(([row]) => row.parents)) {
       for (const identity of [...this.layer.ofKind(type), ...this.layer.ofKind(`data.${type}`)]) {
         oldest = Math.min(oldest, this.layer.versions.get(identity)!.written());
       }
     }
-    const kept = graves.filter(({ ended }) => ended >= oldest);
+    const kept = plot.graves.filter((_, place) => counts(plot, place, oldest));
     this.#replace(kind, kept);
   }
 
   #replace(kind: string, graves: Grave[]): Plot {
-    const plot: Plot = { graves, indexes: new Map(), tidyAt: Math.max(TIDY_AT_LEAST, graves.length * 2) };
+    const tidyAt = Math.max(TIDY_AT_LEAST, graves.length * 2);
+    const plot: Plot = { graves, indexes: new Map(), exhumed: new Map(), tidyAt };
     this.#plots.set(kind, plot);
     return plot;
   }
+}
+
+function counts({ graves, exhumed }: Plot, place: number, since: number): boolean {
+  const { identity, ended } = graves[place]!;
+  return ended >= since && place >= (exhumed.get(identity) ?? 0);
 }

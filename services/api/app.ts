@@ -18,7 +18,7 @@ import type { Route } from "./route.ts";
 import { ROUTES } from "./routes.ts";
 import { serveStateBackend } from "./state-backend.ts";
 
-export const API_PREFIX = "/api/v1";
+const API_PREFIX = "/api/v1";
 
 /** `incoming` comes from Node's server. `caller` is set only by code in the same process, which owns the data folder. */
 export type Env = { Bindings: { incoming?: IncomingMessage; caller?: Caller } };

@@ -2,7 +2,7 @@
 import * as z from "zod";
 import { ACTIONS, MODES } from "../../model/resource.ts";
 
-export const MAX_PAGE = 5000;
+const MAX_PAGE = 5000;
 
 export const paging = {
   limit: z.coerce.number<number>().int().min(1).max(MAX_PAGE).default(500),

@@ -43,6 +43,7 @@ export class Following {
     return dropProgress(this.history.db).run({ stream: stream.id, follower: follower.name, position }).changes > 0;
   }
 
+  /** Folds for one slice of time, in one transaction. A state that is partly folded leaves the follower behind. */
   advance(name: string, follower: Follower, pacer: Pacer): void {
     const { history } = this;
     const key = keyOf({ name }, follower);
@@ -58,6 +59,7 @@ export class Following {
           ? timeline.state()!.position
           : this.#progress(stream, revisionsFollower).position;
       let { position, attempt } = this.#progress(stream, follower);
+      // Another process may have finished that state, or restarted the follower.
       if (paused?.attempt !== attempt) paused = undefined;
       for (let isFirst = true; position < end && (isFirst || !pacer.due); isFirst = false) {
         const steps = paused?.steps ?? follower.fold(history, stream, timeline.state(position + 1)!);

@@ -29,6 +29,7 @@ export class Snapshots {
     if (cached) return cached;
     const similar = this.#cache.peek(this.#latest.get(stream.name) ?? "");
     const bytes = this.documents.read(stream, ref);
+    // The last snapshot still holds its map, and would keep the items alive.
     this.#parsed.clear();
     this.#parsed = new Map();
     const { snapshot } = Snapshot.parse(bytes, similar, bytes.length <= RESOURCE_BYTES ? this.#parsed : undefined);

@@ -1,6 +1,6 @@
 import { hash } from "node:crypto";
 import fc from "fast-check";
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
 import { refineMatches } from "./matches.ts";
 
 const SEEDED = { seed: 20270104, numRuns: 100 };
@@ -36,4 +36,21 @@ test("gives only true matches in a text that repeats itself, and none for anothe
     SEEDED,
   );
   expect(refineMatches(Buffer.alloc(50_000, "a"), Buffer.alloc(50_000, "b"), [])).toEqual([]);
+});
+
+test("searches no more for new text between reordered matches when the base is larger", () => {
+  const searchedIn = (size) => {
+    const matches = Array.from({ length: 20 }, (_, i) => ({
+      offset: i * 10_000,
+      baseOffset: i % 2 ? size - 1 : 0,
+      length: 1,
+    }));
+    const search = vi.spyOn(Buffer.prototype, "lastIndexOf");
+    refineMatches(Buffer.alloc(200_000, "a"), Buffer.alloc(size, "b"), matches);
+    const searched = search.mock.contexts.reduce((sum, { length }) => sum + length, 0);
+    search.mockRestore();
+    return searched;
+  };
+  expect(searchedIn(1e6)).toBeGreaterThan(0);
+  expect(searchedIn(4e6)).toBe(searchedIn(1e6));
 });

@@ -12,6 +12,8 @@ export interface Match {
 const LARGE_GAP = 8 * 1024;
 const ANCHOR = 64;
 const ANCHOR_PLACES = [0.5, 0.25, 0.75];
+/** In lengths of the gap. Between reordered resources, what counts as a gap's earlier version can be most of the base. */
+const ANCHOR_REACH = 8;
 
 /** `matches` and the result are in the order of `bytes`. */
 export function refineMatches(bytes: Buffer, base: Buffer, matches: Match[]): Match[] {
@@ -70,10 +72,12 @@ function findAnchor(gap: Buffer, earlier: Buffer): [number, number] | undefined 
   for (const share of ANCHOR_PLACES) {
     const [at, expected] = [Math.floor(gap.length * share), Math.floor(earlier.length * share)];
     const anchor = gap.subarray(at, at + ANCHOR);
-    const places = [earlier.indexOf(anchor, expected), earlier.lastIndexOf(anchor, expected)].filter(
-      (place) => place >= 0,
-    );
-    if (places.length > 0) return [at, places.sort((a, b) => Math.abs(a - expected) - Math.abs(b - expected))[0]!];
+    const from = Math.max(0, expected - gap.length * ANCHOR_REACH);
+    const near = earlier.subarray(from, expected + gap.length * ANCHOR_REACH);
+    const [nearest] = [near.indexOf(anchor, expected - from), near.lastIndexOf(anchor, expected - from)]
+      .flatMap((place) => (place < 0 ? [] : from + place))
+      .sort((a, b) => Math.abs(a - expected) - Math.abs(b - expected));
+    if (nearest !== undefined) return [at, nearest];
   }
   return undefined;
 }

@@ -10,6 +10,10 @@ import { mapInSlices, type Sliced } from "../../pacer.ts";
 import { lifetimes, opaqueStates, searchPaths } from "../tables.ts";
 import { EXISTS, SearchIndex, type Term } from "./search-index.ts";
 
+/** Cuts the 48-bit digests of values into 1,024 ranges. */
+const RANGE = 2 ** 38;
+const ROWS_PER_STEP = 100;
+
 /** Opens and closes the lifetimes of the values that each state changes. */
 export const searchFollower: Follower = {
   name: "search",
@@ -46,18 +50,21 @@ export const searchFollower: Follower = {
 
 /** Rows are written beside their neighbours in the index, or each transaction would rewrite pages all over it. */
 class Openings {
+  /** Three numbers to a row, since a first state has millions of rows. */
   readonly #byRange = new Map<number, number[]>();
 
   add({ value, path }: Term, slot: number): void {
-    const range = Math.floor(value / 2 ** 38);
-    this.#byRange.get(range)?.push(value, path, slot) ?? this.#byRange.set(range, [value, path, slot]);
+    const range = Math.floor(value / RANGE);
+    const rows = this.#byRange.get(range);
+    if (rows) rows.push(value, path, slot);
+    else this.#byRange.set(range, [value, path, slot]);
   }
 
   *write(index: SearchIndex, position: number): Sliced<void> {
     for (const rows of this.#byRange.values()) {
       for (let at = 0; at < rows.length; at += 3) {
         index.open({ value: rows[at]!, path: rows[at + 1]! }, rows[at + 2]!, position);
-        if (at % 300 === 297) yield;
+        if ((at / 3 + 1) % ROWS_PER_STEP === 0) yield;
       }
       yield;
     }

@@ -37,6 +37,11 @@ export class Following {
     return isBehind;
   }
 
+  /** Whether any process has partly folded a state's revisions. */
+  isInsideState(stream: Stream): boolean {
+    return this.#progress(stream, revisionsFollower).attempt !== null;
+  }
+
   /** Makes a follower start again if it has begun the state at `position`. Says whether it had. */
   restart(stream: Stream, follower: Follower, position: number): boolean {
     this.#paused.delete(keyOf(stream, follower));

@@ -3,10 +3,12 @@ import { join } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { dumpProjections, folderWith, openApp } from "../../test/harness.ts";
-import { stateOf } from "../../test/states.ts";
+import { marking, stateOf } from "../../test/states.ts";
 import { settings } from "../log/tables.ts";
 import { Pacer } from "../pacer.ts";
 import { Following } from "./following.ts";
+import { revisionsFollower } from "./revisions-follower.ts";
+import { reportSecrets } from "./secrets.ts";
 import { progress } from "./tables.ts";
 
 const address = fc.constantFrom("a_b.x", "a_b.y", "a_b.z[0]", "a_b.z[1]", 'a_b.k["a.b"]');
@@ -145,6 +147,31 @@ test.each([
   ]);
   await app.client.call("POST /rebuild");
   expect(await dumpProjections(app.core)).toEqual(live);
+});
+
+test("a mark that is reported after any step of a fold hides the copies of an earlier value", async () => {
+  const { core, client, write } = await openApp();
+  const hasty = Object.defineProperty(new Pacer(), "due", { value: true });
+  const secret = "Zq8-canary-Xw41";
+  for (let steps = 0; steps < 16; steps++) {
+    const stack = `s${steps}`;
+    await write(stack, stateOf({ "a_b.x": { id: "1", note: secret }, "a_b.y": { id: "2", copy: secret } }));
+    for (let step = 0; step < steps; step++) core.history.following.advance(stack, revisionsFollower, hasty);
+    await core.log.write(stack, "tester", (draft) =>
+      reportSecrets(core.db, draft, { values: [], marks: [["a_b.x", "note"]] }),
+    );
+    const { resources } = await client.call("GET /stacks/{stack}/state", { params: { stack } });
+    expect(resources[1].attributes.copy, stack).toHaveProperty("$secret");
+  }
+});
+
+test("a reported mark starts no fold again if its resource is new, or the states have it too", async () => {
+  const { core, write } = await openApp();
+  await write("s", stateOf({ "a_b.x": { id: "1", note: "n", $instance: marking("note") } }));
+  await core.history.settle("s");
+  const marks = ["a_b.x", "a_b.new"].map((address) => [address, "note"]);
+  await core.log.write("s", "tester", (draft) => reportSecrets(core.db, draft, { values: [], marks }));
+  expect(core.history.following.isBehind(core.history.stack("s"), revisionsFollower)).toBe(false);
 });
 
 test("projections that other code made are rebuilt at the start", async () => {

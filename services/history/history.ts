@@ -30,7 +30,7 @@ export class History {
   readonly redactors: Redactors;
   /** Called for each commit that this process folds, inside its transaction: only note that there is work. */
   readonly listeners = new Set<(stream: Stream, events: LoggedEvent[]) => void>();
-  readonly #following = new Following(this);
+  readonly following = new Following(this);
 
   constructor(
     readonly db: Database,
@@ -69,11 +69,11 @@ export class History {
     for (const pacer = new Pacer(); ; await pacer.pause()) {
       const answer = reading(this.db, () => {
         const stream = this.stack(name);
-        const behind = needed.find((follower) => this.#following.isBehind(stream, follower));
+        const behind = needed.find((follower) => this.following.isBehind(stream, follower));
         return behind ? { behind } : { value: ask(new StackView(this, stream)) };
       });
       if (!answer.behind) return answer.value;
-      this.#following.advance(name, answer.behind, pacer);
+      this.following.advance(name, answer.behind, pacer);
     }
   }
 
@@ -85,7 +85,7 @@ export class History {
   /** Makes the followers that have reached `position` start again, because the timeline has changed there. */
   restartFollowers(stream: Stream, position: number): void {
     for (const follower of this.folds.followers) {
-      if (this.#following.restart(stream, follower, position)) this.#clear(stream, follower.tables);
+      if (this.following.restart(stream, follower, position)) this.#clear(stream, follower.tables);
     }
   }
 

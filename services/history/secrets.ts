@@ -6,10 +6,13 @@ import { type Database, placeholders, prepared } from "../log/database.ts";
 import type { Draft } from "../log/draft.ts";
 import type { Stream } from "../log/store.ts";
 import { type Sliced, withoutPause } from "../pacer.ts";
+import type { History } from "./history.ts";
 import type { Projection } from "./projection.ts";
+import { slotsAt } from "./revisions.ts";
 import { reportedSecrets, stateSecrets } from "./tables.ts";
 
-type Fact = string | [scope: string, pattern: string];
+type Mark = [scope: string, pattern: string];
+type Fact = string | Mark;
 
 const p = sql.placeholder;
 const PLACE = "secret";
@@ -72,10 +75,17 @@ export const secretsProjection: Projection = {
   fold(history, stream, event) {
     if (event.type !== "secret.recognised") return;
     withoutPause(store(fromEvents(history.db), stream, event.raw));
-    // What a schema marks in a type has to be looked for in the states that are already folded.
-    if (event.raw.marks.some(([scope]) => scope.startsWith(typeScope("")))) history.restartFollowers(stream, 1);
+    if (event.raw.marks.some((mark) => comesLate(history, stream, mark))) history.restartFollowers(stream, 1);
   },
 };
+
+/** Whether a mark can cover values that were folded without it. They have to be found, to be hidden everywhere. */
+function comesLate({ db, following }: History, stream: Stream, mark: Mark): boolean {
+  const [scope] = mark;
+  if (scope.startsWith(typeScope(""))) return true;
+  if (fromStates(db).has.get({ stream: stream.id, digest: digestOf(stream, mark) })) return false;
+  return slotsAt(db).get({ stream: stream.id, address: scope }) !== undefined || following.isInsideState(stream);
+}
 
 export function redactorFor(stream: Stream, known: Recognised): Redactor {
   return new Redactor(known, (text) => stream.key.digest(`value ${text}`).slice(0, 16));

@@ -17,7 +17,16 @@ type Fact = string | Mark;
 const p = sql.placeholder;
 const PLACE = "secret";
 
-function statementsFor(table: typeof stateSecrets) {
+type Where = Record<string, unknown>;
+
+interface Statements {
+  has: { get(where: Where): unknown };
+  insert: { run(row: Where): unknown };
+  all: { all(where: Where): { sealed: Buffer }[] };
+  fingerprint: { get(where: Where): unknown };
+}
+
+function statementsFor(table: typeof stateSecrets): (db: Database) => Statements {
   const inStream = eq(table.stream, p("stream"));
   return prepared((db) => ({
     has: db
@@ -42,11 +51,7 @@ function digestOf(stream: Stream, fact: Fact): number {
   return Number.parseInt(stream.key.digest(`secret ${JSON.stringify(fact)}`).slice(0, 13), 16);
 }
 
-function* store(
-  statements: ReturnType<typeof fromStates>,
-  stream: Stream,
-  { values, marks }: Recognised,
-): Sliced<void> {
+function* store(statements: Statements, stream: Stream, { values, marks }: Recognised): Sliced<void> {
   for (const fact of [...values, ...marks]) {
     yield;
     const row = { stream: stream.id, digest: digestOf(stream, fact) };
@@ -107,7 +112,7 @@ export class Redactors {
     return this.#load(stream, [fromEvents(this.db)]);
   }
 
-  #load(stream: Stream, sources: ReturnType<typeof fromStates>[]): Redactor {
+  #load(stream: Stream, sources: Statements[]): Redactor {
     const where = { stream: stream.id };
     const id = `${stream.id} ${sources.length}`;
     const fingerprint = JSON.stringify(sources.map((source) => source.fingerprint.get(where)));

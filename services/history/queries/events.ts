@@ -48,12 +48,8 @@ export async function listEvents(
   const pacer = new Pacer();
   for (const event of history.store.events(stream, from)) {
     if (deployment && event.version > deployment.lastVersion) break;
-    if (
-      (!deployment || event.deployment === deployment.id) &&
-      passes(event, request) &&
-      found.push(event) > request.limit
-    )
-      break;
+    if ((!deployment || event.deployment === deployment.id) && passes(event, request)) found.push(event);
+    if (found.length > request.limit) break;
     if (pacer.due) await pacer.pause();
   }
   const { items, next } = toPage(found, request, (event) => event.version);

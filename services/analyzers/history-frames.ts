@@ -5,7 +5,8 @@ import type { Attributes } from "../../model/value.ts";
 import type { Entry, Frame, Needs, PlanPart, StatePart } from "../../replay/analyzers/analyzer.ts";
 import { patchBetween } from "../../replay/analyzers/patch.ts";
 import type { History } from "../history/history.ts";
-import { Revisions } from "../history/revisions.ts";
+import { checkUnmoved } from "../history/queries/slices.ts";
+import type { Revisions } from "../history/revisions.ts";
 import type { DeploymentRow, StateRow } from "../history/timeline.ts";
 import type { Stream } from "../log/store.ts";
 import { Pacer } from "../pacer.ts";
@@ -52,7 +53,11 @@ export class HistoryFrames {
     let position: number | undefined;
     for (const [row, state] of this.deployments) {
       await pacer.pause();
-      const moves = this.#moves(position ?? row.position, row.position);
+      const since = position ?? row.position;
+      const moves = await this.history.read(this.stream.name, (view) => {
+        checkUnmoved(view, state);
+        return movesBetween(view.revisions, since, row.position);
+      });
       position = row.position;
       const before = this.#state?.redacted;
       const isSame = before && this.#state!.digest === state?.digest;
@@ -105,14 +110,6 @@ export class HistoryFrames {
     return { put, drop: gone.filter((key) => !kept.has(key)) };
   }
 
-  #moves(after: number, upTo: number): [string, string][] {
-    const revisions = new Revisions(this.history, this.stream);
-    return revisions.unusualBetween(after, upTo).flatMap((row): [string, string][] => {
-      const old = row.action === "move" ? revisions.before(row.identity, row.position, 1)[0] : undefined;
-      return old ? [[revisions.name(old).address, revisions.name(row).address]] : [];
-    });
-  }
-
   #plan({ id, lastVersion }: DeploymentRow): PlanPart | undefined {
     // A plan that came after the redactor was made may have secrets that it does not know.
     const attachments = this.history.timeline(this.stream).attachments(id);
@@ -120,6 +117,13 @@ export class HistoryFrames {
     const plan = ref && ownPlanOf(this.history.documents.read(this.stream, ref));
     return plan && planPart(this.redactor, plan, this.request.planMembers);
   }
+}
+
+function movesBetween(revisions: Revisions, after: number, upTo: number): [string, string][] {
+  return revisions.unusualBetween(after, upTo).flatMap((row): [string, string][] => {
+    const old = row.action === "move" ? revisions.before(row.identity, row.position, 1)[0] : undefined;
+    return old ? [[revisions.name(old).address, revisions.name(row).address]] : [];
+  });
 }
 
 function statePart(before: Attributes | undefined, { document, outline }: RedactedState): StatePart {

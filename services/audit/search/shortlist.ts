@@ -36,20 +36,21 @@ export interface Shortlist {
 export async function shortlist(core: Core, stacks: string[], conditions: Condition[]): Promise<Shortlist> {
   const { history, db } = core;
   const [wanted, known] = [new Set(stacks), core.use(knownStreams)];
-  const read = (): Status[] => (statuses(db).values() as Status[]).filter(([name]) => wanted.has(name));
-  let rows = read();
-  const behind = rows.filter(([, , isBehind]) => isBehind);
-  for (const [name] of behind) await history.read(name, () => {}, [searchFollower]);
-  if (behind.length > 0) rows = read();
-
   const mayMatch = ([name, head]: Status): boolean => {
     if (known.get(name)?.head !== head) known.set(name, { head, stream: history.stack(name) });
     const index = new SearchIndex(db, known.get(name)!.stream);
     return conditions.every(({ values }) => values.some((value) => index.termsWith(value).length > 0));
   };
   const names = (chosen: Status[]): string[] => chosen.map(([name]) => name).sort();
-  return {
-    candidates: names(reading(db, () => rows.filter((row) => row[2] || mayMatch(row)))),
-    opaque: names(rows.filter(([, , , opaque]) => opaque)),
-  };
+  for (let settled = false; ; settled = true) {
+    // In one transaction, since another process can empty an index that was complete.
+    const { behind, ...found } = reading(db, () => {
+      const rows = (statuses(db).values() as Status[]).filter(([name]) => wanted.has(name));
+      const behind = names(rows.filter(([, , isBehind]) => isBehind && !settled));
+      const candidates = behind.length > 0 ? [] : names(rows.filter((row) => row[2] || mayMatch(row)));
+      return { behind, candidates, opaque: names(rows.filter(([, , , opaque]) => opaque)) };
+    });
+    if (behind.length === 0) return found;
+    for (const name of behind) await history.read(name, () => {}, [searchFollower]);
+  }
 }

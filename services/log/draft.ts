@@ -28,6 +28,10 @@ export class Draft {
     return { ref, chain };
   }
 
+  clear(): void {
+    this.events.length = this.#parts.length = 0;
+  }
+
   seal(masterKey: Buffer): Commit {
     const { stream, actor, now, events } = this;
     const version = stream.version + 1;

@@ -13,7 +13,7 @@ export interface StateWrite {
   actor: string;
   bytes: Buffer;
   lockId?: string | undefined;
-  /** Whether the bytes match the client's checksum. They are parsed while this is worked out. */
+  /** Whether the bytes match the client's checksum. The commit is drafted while this is worked out. */
   intact?: boolean | Promise<boolean>;
 }
 
@@ -46,18 +46,19 @@ export async function writeState(
     // A retry, after a reply that was lost.
     if (current?.digest === digest) return undefined;
     const writer = new StateWriter(core.history, draft, current);
-    let state: ParsedState | Problem;
+    let fault: Problem | undefined;
     try {
-      state = writer.parse(bytes, hash);
+      const state = writer.parse(bytes, hash);
       checkLock(timeline.lastLock(), lockId);
+      addToDeployment(core, draft, writer, state);
     } catch (error) {
       if (!(error instanceof Problem)) throw error;
-      state = error;
+      fault = error;
     }
-    if (!(await intact)) state = new Problem("invalid", "it does not match its Content-MD5");
-    if (state instanceof Problem) return keepRefused(timeline, draft, { bytes, digest }, state);
-    addToDeployment(core, draft, writer, state);
-    return undefined;
+    if (!(await intact)) fault = new Problem("invalid", "it does not match its Content-MD5");
+    if (!fault) return undefined;
+    draft.clear();
+    return keepRefused(timeline, draft, { bytes, digest }, fault);
   });
   if (refusal) throw refusal;
 }

@@ -1,7 +1,8 @@
 import { append } from "../groups.ts";
 import { eachLeaf, formatPath, type PathPattern } from "../path.ts";
+import type { Plan } from "../plan.ts";
 import type { RawResource } from "../resource.ts";
-import type { Value } from "../value.ts";
+import { equal, type Value } from "../value.ts";
 import { marksOf, replaceHidden, secretsWithin } from "./hidden.ts";
 import { couldBeCredential } from "./rules.ts";
 
@@ -88,7 +89,11 @@ function hides(owner: RawResource, text: string): boolean {
 export function recognise(resources: RawResource[], marked: Value = null): Recognised {
   const recogniser = new Recogniser();
   const owners = new Map<Value | undefined, RawResource[]>();
+  const last = new Map<string, RawResource>();
   for (const resource of resources) {
+    // A plan has most resources three times over.
+    if (isRepeat(last.get(resource.address), resource)) continue;
+    last.set(resource.address, resource);
     recogniser.resource(resource);
     for (const id of [resource.attributes.id, resource.attributes.arn]) {
       if (typeof id === "string") append(owners, id, resource);
@@ -96,4 +101,15 @@ export function recognise(resources: RawResource[], marked: Value = null): Recog
   }
   recogniser.value(marked, [[]]);
   return recogniser.result((text) => owners.get(text) ?? []);
+}
+
+export function recognisePlan({ prior, changes, drift, secrets }: Plan): Recognised {
+  const sides = [...changes, ...drift].flatMap(({ before, after }) =>
+    [before, after].filter((side) => side !== undefined),
+  );
+  return recognise([...prior, ...sides], secrets);
+}
+
+function isRepeat(a: RawResource | undefined, b: RawResource): boolean {
+  return a?.type === b.type && equal(a.attributes, b.attributes) && equal(a.sensitive as Value, b.sensitive as Value);
 }

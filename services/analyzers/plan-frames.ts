@@ -1,6 +1,6 @@
 import { parseJson, stringifyJson } from "../../model/json.ts";
 import { keyOf, type RawResource } from "../../model/resource.ts";
-import { recognise } from "../../model/secrets/recognise.ts";
+import { recognisePlan } from "../../model/secrets/recognise.ts";
 import type { Redactor } from "../../model/secrets/redactor.ts";
 import { type Attributes, member, type Value } from "../../model/value.ts";
 import type { Entry, Frame, Needs, PlanPart, StatePart } from "../../replay/analyzers/analyzer.ts";
@@ -16,8 +16,7 @@ import { excerptsOf, ownPlanOf, planPart } from "./plan-part.ts";
 /** A plan as a history of two deployments: one that changes nothing, and then itself. */
 export function planFrames(bytes: Uint8Array, { parts, planMembers }: Needs): Frame[] {
   const plan = readPlan(bytes);
-  const sides = [...plan.changes, ...plan.drift].flatMap(({ before, after }) => [before ?? [], after ?? []].flat());
-  const redactor = ownRedactor(recognise([...plan.prior, ...sides], plan.secrets));
+  const redactor = ownRedactor(recognisePlan(plan));
   const entryOf = (raw: RawResource): Entry => ({ key: keyOf(raw), resource: redactor.resource(raw) });
   const documentsOf = (own: Attributes | undefined): Pick<Frame, "plan" | "state"> => ({
     plan: own && parts.includes("plan") ? proposedPart(redactor, own, planMembers) : undefined,

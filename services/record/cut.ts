@@ -9,6 +9,8 @@ import { Siblings } from "./siblings.ts";
 
 const [QUOTE, BACKSLASH, COMMA, COLON] = [0x22, 0x5c, 0x2c, 0x3a];
 const [OPEN_OBJECT, CLOSE_OBJECT, OPEN_LIST, CLOSE_LIST] = [0x7b, 0x7d, 0x5b, 0x5d];
+/** Finding where a value ends also checks its nesting. */
+const ALREADY_CHECKED = Number.POSITIVE_INFINITY;
 const PLAIN_NAME = /^[\w.-]*$/;
 
 /** The member that is being descended into, and where its object starts. */
@@ -54,11 +56,11 @@ class Cutter {
         descended.add(member);
         rest += bytes.toString("utf8", restFrom, valueAt) + (bytes[valueAt] === OPEN_LIST ? "[]" : "{}");
         at = restFrom = this.#descend(valueAt, inner, siblings, { member, parentAt: start });
-      } else at = this.#skipValue(valueAt);
+      } else at = this.#skipValue(valueAt, MAX_NESTING - 1);
       at = this.skipSpace(at);
       if (bytes[at] === COMMA) at = this.skipSpace(at + 1);
     }
-    const outline = parseJson(rest + bytes.toString("utf8", restFrom, at + 1)) as Attributes;
+    const outline = parseJson(rest + bytes.toString("utf8", restFrom, at + 1), ALREADY_CHECKED) as Attributes;
     return { length: at + 1 - start, isItem: false, outline, children: siblings.found };
   }
 
@@ -176,7 +178,7 @@ class Cutter {
 
   #item(at: number, outliner: Outliner): Piece {
     const end = this.#skipValue(at);
-    const item = parseJson(this.bytes.toString("utf8", at, end)) as Attributes;
+    const item = parseJson(this.bytes.toString("utf8", at, end), ALREADY_CHECKED) as Attributes;
     this.parsed?.set(at, item);
     return {
       length: end - at,
@@ -225,14 +227,13 @@ class Cutter {
     return [PLAIN_NAME.test(text) ? text : (parseJson(`"${text}"`) as string), this.skipSpace(colon + 1)];
   }
 
-  #skipValue(start: number): number {
+  #skipValue(start: number, maxDepth = MAX_NESTING): number {
     const { bytes } = this;
     for (let at = start, depth = 0; at < bytes.length; ) {
       const byte = bytes[at]!;
       if (byte === QUOTE) at = this.#skipString(at);
       else if (byte === OPEN_OBJECT || byte === OPEN_LIST) {
-        if (++depth > MAX_NESTING)
-          throw new Problem("invalid", `values are nested more than ${MAX_NESTING} levels deep`);
+        if (++depth > maxDepth) throw new Problem("invalid", `values are nested more than ${MAX_NESTING} levels deep`);
         at++;
       } else if (byte === CLOSE_OBJECT || byte === CLOSE_LIST) {
         if (depth === 0) return at;

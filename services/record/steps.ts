@@ -2,7 +2,7 @@ import type { Intent } from "../../model/changes.ts";
 import type { Step } from "../../model/events.ts";
 import { countChanges, type Plan } from "../../model/plan.ts";
 import type { Change, ResourceName } from "../../model/resource.ts";
-import { recognise } from "../../model/secrets/recognise.ts";
+import { recognisePlan } from "../../model/secrets/recognise.ts";
 import type { StepEvent, Transcript } from "../../model/transcript.ts";
 import type { History } from "../history/history.ts";
 import { reportSecrets } from "../history/secrets.ts";
@@ -26,8 +26,7 @@ export class StepRecorder {
 
   plan(plan: Plan, file: HashedFile, time: number | undefined = plan.time): void {
     const { draft, deployment } = this;
-    const sides = [...plan.changes, ...plan.drift].flatMap(({ before, after }) => [before ?? [], after ?? []].flat());
-    reportSecrets(this.history.db, draft, recognise([...plan.prior, ...sides], plan.secrets));
+    reportSecrets(this.history.db, draft, recognisePlan(plan));
     const data = { ...countChanges(plan), errored: plan.errored, refreshOnly: plan.refreshOnly };
     const raw = attachPlan(this.history, draft, plan.refreshOnly ? "refresh" : "plan", file);
     draft.add({ type: "plan.recorded", deployment, time, data, raw });

@@ -1,7 +1,7 @@
 import type { Plan, PlannedChange } from "../../../model/plan.ts";
 import { about } from "../../../model/problem.ts";
 import type { RawResource } from "../../../model/resource.ts";
-import { recognise } from "../../../model/secrets/recognise.ts";
+import { recognisePlan } from "../../../model/secrets/recognise.ts";
 import type { Redactor } from "../../../model/secrets/redactor.ts";
 import type { Caller } from "../../access/caller.ts";
 import type { Core } from "../../core.ts";
@@ -74,8 +74,7 @@ async function judge(core: Core, caller: Caller, request: GateRequest): Promise<
 
 /** One for the preview's own secrets, and one for those that the stack knows. */
 async function redactorsFor(core: Core, stack: string, plan: Plan): Promise<[Redactor, Redactor]> {
-  const sides = [...plan.changes, ...plan.drift].flatMap(({ before, after }) => [before ?? [], after ?? []].flat());
-  const recognised = recognise([...plan.prior, ...sides], plan.secrets);
+  const recognised = recognisePlan(plan);
   // Only a draft has a key for a stack that does not exist yet. Nothing is added to it.
   const stream = await core.log.write(stack, "", (draft) => draft.stream);
   const own = redactorFor(stream, recognised);

@@ -40,13 +40,14 @@ export function readTerraformPlan(document: Attributes): Plan {
 }
 
 function readModule(module: Attributes): RawResource[] {
-  const own = objectsField(module, "resources").map((entry) => ({
-    ...readName(entry, textField(module, "address")),
-    attributes: objectField(entry, "values") ?? {},
-    dependencies: textsField(entry, "depends_on"),
-    tainted: entry.tainted === true || undefined,
-    sensitive: markedPaths(entry.sensitive_values),
-  }));
+  const own = objectsField(module, "resources").map((entry) =>
+    Object.assign(readName(entry, textField(module, "address")), {
+      attributes: objectField(entry, "values") ?? {},
+      dependencies: textsField(entry, "depends_on"),
+      tainted: entry.tainted === true || undefined,
+      sensitive: markedPaths(entry.sensitive_values),
+    }),
+  );
   return [...own, ...objectsField(module, "child_modules").flatMap(readModule)];
 }
 
@@ -73,18 +74,20 @@ function readChange(entry: Attributes, dependenciesByKey: Map<string, string[]>)
   const sensitive = [...markedPaths(change.before_sensitive), ...markedPaths(change.after_sensitive)];
   const side = (attributes: Value | undefined, address: string): RawResource | undefined => {
     const dependencies = dependenciesByKey.get(keyOf(name)) ?? [];
-    return isObject(attributes) ? { ...name, address, attributes, dependencies, sensitive } : undefined;
+    const { deposed, type, mode, provider } = name;
+    return isObject(attributes)
+      ? { address, deposed, type, mode, provider, attributes, dependencies, sensitive }
+      : undefined;
   };
   const leaves = action === "delete" || action === "forget";
-  return {
-    ...name,
+  return Object.assign(name, {
     action: action === "no-op" && movedFrom ? "move" : action,
     movedFrom,
     importing: isObject(change.importing) || undefined,
     reason: textField(entry, "action_reason"),
     before: side(change.before, movedFrom ?? name.address),
     after: leaves ? undefined : side(withUnknowns(change.after ?? {}, change.after_unknown), name.address),
-  };
+  });
 }
 
 /** Adds what the configuration says about each resource: its arguments, references and dependencies. */
@@ -104,7 +107,7 @@ function withConfiguration(changes: PlannedChange[], configuration: Configuratio
     const { address, action, after } = change;
     if (!after) return change;
     const declared = configuration.declared(address);
-    if (action === "no-op" || action === "move") return { ...change, declared };
+    if (action === "no-op" || action === "move") return Object.assign(change, { declared });
     const references = Object.entries(after.attributes).flatMap(([name, value]) => {
       const reference = value === UNKNOWN && referenceOf(address, name);
       return reference ? [[name, reference] as const] : [];

@@ -1,11 +1,11 @@
 import { setImmediate } from "node:timers/promises";
 
-/** A command has no requests to serve, and fewer, longer transactions cost it much less. */
-const SLICES_MS = { server: 8, command: 100 };
-let sliceMs = SLICES_MS.command;
+/** With no requests to keep going, fewer and longer transactions cost much less. */
+const SLICES_MS = { withRequests: 8, alone: 100 };
+let sliceMs = SLICES_MS.alone;
 
-export function paceForServer(): void {
-  sliceMs = SLICES_MS.server;
+export function paceForRequests(): void {
+  sliceMs = SLICES_MS.withRequests;
 }
 
 /** Work that yields wherever it can be interrupted. */

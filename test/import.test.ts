@@ -54,6 +54,12 @@ describe("the example history", () => {
     expect(await app.import("shop", folderWith(Object.fromEntries(changed)))).toEqual({ deployments: 0, files: 0 });
   });
 
+  test("keeps another run that has the same times", async () => {
+    const stream = exampleFiles()["01/apply.jsonl"];
+    for (const text of [stream, stream.replaceAll("aws_vpc.main", "aws_vpc.other")])
+      expect(await app.import("twins", folderWith({ "apply.jsonl": text }))).toEqual({ deployments: 1, files: 1 });
+  });
+
   test("logs each step with its evidence, and invents none", async () => {
     const { events } = await get("events", "shop", { deployment: "9", type: "resource" });
     const steps = (address) =>

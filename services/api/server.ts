@@ -6,7 +6,7 @@ import type { AddressInfo } from "node:net";
 import { getRequestListener } from "@hono/node-server";
 import { Problem } from "../../model/problem.ts";
 import type { Core } from "../core.ts";
-import { paceForServer } from "../pacer.ts";
+import { paceForRequests } from "../pacer.ts";
 import { createApp } from "./app.ts";
 
 const GRACE_MS = 10_000;
@@ -26,7 +26,7 @@ export interface RunningServer {
 }
 
 export async function startServer(core: Core, { host, port, tls }: ServerOptions): Promise<RunningServer> {
-  paceForServer();
+  paceForRequests();
   const listener = getRequestListener(core.use(createApp).fetch as Parameters<typeof getRequestListener>[0]);
   let server: Server;
   try {

@@ -1,3 +1,4 @@
+import { paceForRequests } from "../pacer.ts";
 import { type BucketImport, type ImportedBucket, type ImportedStack, importBucket } from "../record/s3/import.ts";
 import type { Invocation } from "./invocation.ts";
 import { plural, printable, table } from "./text.ts";
@@ -6,6 +7,8 @@ const LOG_EVERY_MS = 5000;
 const MAX_LISTED = 10;
 
 export async function importFromBucket(cli: Invocation, options: BucketImport): Promise<void> {
+  // The downloads have to go on while a batch is recorded.
+  paceForRequests();
   cli.progress(`Listing ${options.source}`);
   let logged = performance.now();
   const onProgress = (done: number, total: number): void => {

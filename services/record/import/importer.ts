@@ -1,9 +1,10 @@
+import { isDeepStrictEqual } from "node:util";
 import type { Plan } from "../../../model/plan.ts";
 import { about, Problem } from "../../../model/problem.ts";
 import type { Transcript } from "../../../model/transcript.ts";
 import type { Core } from "../../core.ts";
 import type { History } from "../../history/history.ts";
-import type { StateRow, Timeline } from "../../history/timeline.ts";
+import type { AttachmentRow, StateRow, Timeline } from "../../history/timeline.ts";
 import { digestDocument, hashDocument } from "../../log/document-codec.ts";
 import type { Draft } from "../../log/draft.ts";
 import { Pacer } from "../../pacer.ts";
@@ -107,7 +108,7 @@ class Importer {
       this.#place = this.#placeAfter(after);
       state = parse();
     }
-    if (ran && this.#isResaved(run) && (!state || this.#place.writer.repeats(state))) {
+    if (ran && this.#isResaved(run, ran) && (!state || this.#place.writer.repeats(state))) {
       const hasPlan = this.#has(this.#place.deployment!, "plan");
       this.#merge(this.#place.deployment, { plans: hasPlan ? [] : evidence.plans, transcripts: [] }, run);
       return;
@@ -190,10 +191,13 @@ class Importer {
     return steps;
   }
 
-  /** A transcript that was saved another way has other bytes, but still the times of the deployment that it made. */
-  #isResaved({ started, finished }: Run): boolean {
+  /** A transcript that was saved another way has other bytes, but says the same as that of the deployment it made. */
+  #isResaved({ started, finished }: Run, ran: Transcript): boolean {
     const stored = this.#place.deployment && this.#timeline.deployment(this.#place.deployment);
-    return !!stored && stored.time === started && stored.finished === finished && this.#has(stored.id, "transcript");
+    if (!stored || stored.time !== started || stored.finished !== finished) return false;
+    const says = (ref: AttachmentRow): boolean =>
+      isDeepStrictEqual(readTranscript(this.history.documents.read(this.draft.stream, ref)), ran);
+    return this.#timeline.attachments(stored.id).some((ref) => ref.kind === "transcript" && says(ref));
   }
 
   #has(deployment: string, kind: "plan" | "transcript"): boolean {

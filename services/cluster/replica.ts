@@ -1,7 +1,7 @@
 import { hash } from "node:crypto";
 import { and, count, eq, lte, sql } from "drizzle-orm";
 import { Problem } from "../../model/problem.ts";
-import { placeholders, query, writing } from "../log/database.ts";
+import { deriving, placeholders, query } from "../log/database.ts";
 import type { Store } from "../log/store.ts";
 import { type Chunk, toChunk, toCommit } from "./messages.ts";
 import { chunks, offsets } from "./tables.ts";
@@ -69,7 +69,8 @@ export class Replica {
   fold(partition: number, messages: Message[]): void {
     const last = messages.at(-1);
     if (!last) return;
-    writing(this.store.db, () => {
+    // Kafka has made it durable, and what a power cut takes from this copy is read again.
+    deriving(this.store.db, () => {
       // Another process on this data folder may have got there first.
       const saved = offsetOf(this.store.db).get({ partition });
       const first = saved?.next ?? 0;

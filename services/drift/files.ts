@@ -38,9 +38,11 @@ export function readObservation(bytes: Uint8Array): Observed {
 
 /**
  * A refresh-only plan cannot skip its refresh. Any other has the same JSON with `-refresh=false` as when nothing has
- * drifted, so only a value that it found changed proves that it looked.
+ * drifted, so only a value that it found changed proves that it looked. The engine, told not to refresh, still reads
+ * what an interrupted run touched, and so has to say that it did not look.
  */
 function doubtAbout({ refreshOnly, drift }: Plan, document: Attributes): string | undefined {
+  if (document.refreshed === false) return UNREFRESHED;
   if (refreshOnly) return isTargeted(document) ? TARGETED : undefined;
   return drift.every(({ before, after }) => equal(before?.attributes, after?.attributes)) ? UNREFRESHED : undefined;
 }

@@ -66,6 +66,8 @@ describe("plans", () => {
   });
 
   test("a targeted one leaves the rest unchecked", async () => {
+    const partial = { ...normalPlan({ "x_y.a": { tags: {} } }, { "x_y.a": "no-op" }), refreshed: false };
+    expect(await record(partial)).toMatchObject({ status: "unknown", failure: expect.stringMatching(/no sign/) });
     expect(await record(normalPlan({ "x_y.a": { tags: {} } }, { "x_y.a": "no-op" }))).toMatchObject({
       status: "unknown",
       unchecked: [{ address: "x_y.b" }],

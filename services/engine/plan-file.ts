@@ -23,6 +23,8 @@ export function planFile(
     format_version: "1.2",
     timestamp: new Date(time).toISOString(),
     errored: false,
+    // Not a member of the tools' format, which cannot say whether a plan looked.
+    refreshed: existing.every(({ refreshed, upgraded, importing }) => refreshed || importing || !upgraded),
     prior_state: { values: { root_module: { resources: existing.map(priorEntry) } } },
     resource_drift: changes.filter(hasDrifted).map(driftEntry),
     resource_changes: [

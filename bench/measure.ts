@@ -57,7 +57,9 @@ export function statetape(args: string[], options?: SpawnSyncOptions): string {
   return exec(process.execPath, [CLI, ...args], options);
 }
 
-const REPORT_MEMORY = "data:text/javascript,process.on('exit',()=>console.error(process.resourceUsage().maxRSS))";
+// The kernel's other figure, `maxRSS`, starts from the memory of the process that forked it.
+const REPORT_MEMORY = `data:text/javascript,import fs from "node:fs";
+  process.on("exit", () => console.error(fs.readFileSync("/proc/self/status", "utf8")))`;
 
 /** The time and peak memory of one whole CLI process. */
 export function measured(args: string[]): { ms: number; memory: string } {
@@ -67,7 +69,11 @@ export function measured(args: string[]): { ms: number; memory: string } {
     env: toolEnv,
   });
   if (status !== 0 && status !== 2) throw new Error(`statetape ${args.join(" ")} failed: ${stderr}`);
-  return { ms: performance.now() - start, memory: megabytes(1024 * Number(/(\d+)\s*$/.exec(stderr.toString())![1])) };
+  return { ms: performance.now() - start, memory: peakIn(stderr.toString()) };
+}
+
+function peakIn(status: string): string {
+  return megabytes(1024 * Number(/VmHWM:\s*(\d+)/.exec(status)![1]));
 }
 
 export interface Server {
@@ -91,8 +97,7 @@ export async function serve(data: string, args: string[] = [], env: NodeJS.Proce
     token,
     child,
     client: remoteClient(url, { authorization: `Bearer ${token}` }),
-    memory: () =>
-      megabytes(1024 * Number(/VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${child.pid}/status`, "utf8"))![1])),
+    memory: () => peakIn(readFileSync(`/proc/${child.pid}/status`, "utf8")),
     async stop() {
       child.kill();
       await once(child, "close");
@@ -113,7 +118,7 @@ export function folderBytes(folder: string): number {
 }
 
 export function duration(ms: number): string {
-  return ms >= 1000 ? `${(ms / 1000).toPrecision(3)} s` : `${ms.toPrecision(ms < 10 ? 2 : 3)} ms`;
+  return ms >= 999.5 ? `${(ms / 1000).toPrecision(3)} s` : `${ms.toPrecision(ms < 10 ? 2 : 3)} ms`;
 }
 
 export function megabytes(bytes: number): string {

@@ -174,6 +174,23 @@ test("a reported mark starts no fold again if its resource is new, or the states
   expect(core.history.following.isBehind(core.history.stack("s"), revisionsFollower)).toBe(false);
 });
 
+test.each(["a_b.x", "a_b.moved"])(
+  "a mark that %s gains late hides the copies of all its earlier values",
+  async (at) => {
+    const app = await openApp();
+    const notes = ["Xq81-first-Zk29", "Lm47-second-Pw03", "Rt65-third-Vb18"];
+    for (const [serial, note] of notes.entries())
+      await app.write("s", stateOf({ "a_b.x": { id: "1", note }, "a_b.copy": { text: `is ${note}` } }, { serial }));
+    const first = async () =>
+      JSON.stringify(
+        await app.client.call("GET /stacks/{stack}/state", { params: { stack: "s" }, query: { at: "1" } }),
+      );
+    expect(await first()).toContain(`is ${notes[0]}`);
+    await app.write("s", stateOf({ [at]: { id: "1", note: notes[2], $instance: marking("note") } }, { serial: 4 }));
+    expect(await first()).not.toContain(notes[0]);
+  },
+);
+
 test("projections that other code made are rebuilt at the start", async () => {
   const app = await openApp();
   await app.write("s", stateOf({ "a_b.x": { id: "1" } }));

@@ -4,7 +4,7 @@ import { diffValues } from "../../model/diff.ts";
 import { formatPath } from "../../model/path.ts";
 import { type Change, keyOf, type RawResource, type ResourceName } from "../../model/resource.ts";
 import { changedMembers } from "../../model/secrets/changed-members.ts";
-import { OUTPUTS_SCOPE, type Recognised, Recogniser } from "../../model/secrets/recognise.ts";
+import { OUTPUTS_SCOPE, Recogniser } from "../../model/secrets/recognise.ts";
 import type { Redactor } from "../../model/secrets/redactor.ts";
 import { equal, type Value } from "../../model/value.ts";
 import { type Database, direct, placeholders, query } from "../log/database.ts";
@@ -14,7 +14,7 @@ import type { Changed, Snapshot } from "../record/snapshot.ts";
 import type { History } from "./history.ts";
 import type { Follower } from "./projection.ts";
 import { type RevisionRow, Revisions, slotsAt } from "./revisions.ts";
-import { storeStateSecrets } from "./secrets.ts";
+import { statesMark, storeStateSecrets } from "./secrets.ts";
 import { storedPath } from "./stored-path.ts";
 import { revisions, slots, stateSecrets } from "./tables.ts";
 import type { StateRow } from "./timeline.ts";
@@ -44,7 +44,7 @@ const insertRevision = direct((db) => db.insert(revisions).values(placeholders(r
 /** Turns each state into the resources that it changed, and learns its secrets. */
 export const revisionsFollower: Follower = {
   name: "revisions",
-  version: 2,
+  version: 3,
   tables: [slots, revisions, stateSecrets],
 
   *fold(history, stream, state) {
@@ -56,24 +56,22 @@ export const revisionsFollower: Follower = {
     const { before, after } = yield* snapshot.changedSince(previous);
     const changes = pairChanges(before, after, timeline.deployment(state.deployment)!.intent);
 
-    const recognised = yield* recogniseSecrets(
-      snapshot,
-      { before, after },
-      changes,
-      history.redactors.reported(stream),
-    );
+    const recogniser = new Recogniser();
+    yield* recogniseChanged(recogniser, snapshot, { before, after }, changes, history.redactors.reported(stream));
+    if (previous) yield* recognisePast(recogniser, history, stream, { state, after, changes });
+    const recognised = recogniser.result((text) => snapshot.identifiedBy(text));
     yield* storeStateSecrets(history.db, stream, recognised);
     yield* addRevisions(history, stream, { state, snapshot, changes });
   },
 };
 
-function* recogniseSecrets(
+function* recogniseChanged(
+  recogniser: Recogniser,
   snapshot: Snapshot,
   { before, after }: Changed,
   changes: Change<RawResource>[],
   reported: Redactor,
-): Sliced<Recognised> {
-  const recogniser = new Recogniser();
+): Sliced<void> {
   const formerByKey = new Map(before.map((resource) => [keyOf(resource), resource]));
   for (const resource of after) {
     const former = formerByKey.get(keyOf(resource));
@@ -94,7 +92,29 @@ function* recogniseSecrets(
   const { values, sensitive } = snapshot.header.outputs;
   recogniser.value(values, sensitive);
   for (const path of sensitive) recogniser.mark(OUTPUTS_SCOPE, path);
-  return recogniser.result((text) => snapshot.identifiedBy(text));
+}
+
+/** A mark that is new to the stack covers every value that the resource has had there, and so their copies too. */
+function* recognisePast(
+  recogniser: Recogniser,
+  history: History,
+  stream: Stream,
+  { state: { position }, after, changes }: Omit<Folded, "snapshot"> & Pick<Changed, "after">,
+): Sliced<void> {
+  const past = new Revisions(history, stream);
+  const origins = new Map(changes.map((change) => [change.after, change.before]));
+  for (const resource of after) {
+    const marks = resource.sensitive.filter(
+      (path) => !statesMark(history.db, stream, [resource.address, formatPath(path)]),
+    );
+    const { address, deposed } = origins.get(resource) ?? resource;
+    const last = marks.length > 0 ? past.lastAt(address, position - 1, deposed) : undefined;
+    for (const row of last ? past.before(last.identity, position, position) : []) {
+      recogniser.value(past.resource(row)?.attributes ?? null, marks);
+      yield;
+    }
+    yield;
+  }
 }
 
 interface Folded {

@@ -52,12 +52,17 @@ function digestOf(stream: Stream, fact: Fact): number {
 }
 
 function* store(statements: Statements, stream: Stream, { values, marks }: Recognised): Sliced<void> {
+  // Values go first: a fold that begins again takes a stored mark to mean that its values were found.
   for (const fact of [...values, ...marks]) {
     yield;
     const row = { stream: stream.id, digest: digestOf(stream, fact) };
     if (statements.has.get(row)) continue;
     statements.insert.run({ ...row, sealed: stream.key.sealRepeatably(PLACE, Buffer.from(JSON.stringify(fact))) });
   }
+}
+
+export function statesMark(db: Database, stream: Stream, mark: Mark): boolean {
+  return fromStates(db).has.get({ stream: stream.id, digest: digestOf(stream, mark) }) !== undefined;
 }
 
 export function storeStateSecrets(db: Database, stream: Stream, recognised: Recognised): Sliced<void> {
@@ -88,7 +93,7 @@ export const secretsProjection: Projection = {
 function comesLate({ db, following }: History, stream: Stream, mark: Mark): boolean {
   const [scope] = mark;
   if (scope.startsWith(typeScope(""))) return true;
-  if (fromStates(db).has.get({ stream: stream.id, digest: digestOf(stream, mark) })) return false;
+  if (statesMark(db, stream, mark)) return false;
   return slotsAt(db).get({ stream: stream.id, address: scope }) !== undefined || following.isInsideState(stream);
 }
 

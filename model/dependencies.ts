@@ -1,10 +1,12 @@
-const INSTANCE_KEY = /\[(?:\d+|"(?:[^"\\]|\\.)*")\]/g;
-const LAST_KEY = new RegExp(`${INSTANCE_KEY.source}$`);
-const MODULE_CALL = /module\.[^.[]+(?:\[(?:\d+|"(?:[^"\\]|\\.)*")\])?\./gy;
+/** The pattern of an instance key: `[0]`, `["a"]`. */
+export const KEY = String.raw`(?:\[(?:\d+|"(?:[^"\\]|\\.)*")\])`;
+export const LAST_KEY = new RegExp(`${KEY}$`);
+const EVERY_KEY = new RegExp(KEY, "g");
+const MODULE_CALL = new RegExp(String.raw`module\.[^.[]+${KEY}?\.`, "gy");
 
 /** What `dependencies` call a resource. It has no instance keys, so several resources can share it. */
 export function dependencyName(address: string): string {
-  return address.startsWith("urn:") ? address : address.replace(INSTANCE_KEY, "");
+  return address.startsWith("urn:") ? address : address.replace(EVERY_KEY, "");
 }
 
 /** The modules that an address lies in, outermost first, each with its instance key and its dot. */

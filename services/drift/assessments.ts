@@ -1,12 +1,11 @@
 // An assessment is stored as one line for each resource, so that the log keeps only the lines that are new.
-import { hash } from "node:crypto";
 import { and, desc, eq, ne } from "drizzle-orm";
 import { LRUCache } from "lru-cache";
 import type { Assessment } from "../../model/drift/assessment.ts";
 import type { DocumentRef } from "../../model/events.ts";
 import { parseJson, stringifyJson } from "../../model/json.ts";
 import type { History } from "../history/history.ts";
-import { digestDocument } from "../log/document-codec.ts";
+import { digestDocument, hashDocumentNow } from "../log/document-codec.ts";
 import type { Draft } from "../log/draft.ts";
 import type { Match } from "../log/matches.ts";
 import type { Stream } from "../log/store.ts";
@@ -36,7 +35,7 @@ export function decodeAssessment(digest: string, read: () => Buffer): Assessment
 /** Stores an assessment as its changes from the stack's last one. The same again costs nothing. */
 export function attachAssessment({ db, documents }: History, draft: Draft, assessment: Assessment): DocumentRef {
   const bytes = encodeAssessment(assessment);
-  const digest = digestDocument(draft.stream.key, hash("sha256", bytes));
+  const digest = digestDocument(draft.stream.key, hashDocumentNow(bytes));
   const ref = lastCheck(db, draft.stream);
   if (!ref) return draft.attach(bytes, digest).ref;
   if (ref.digest === digest) return { commit: ref.commit, part: ref.part, digest };

@@ -13,7 +13,6 @@ import { Pacer } from "../pacer.ts";
 import { policyVersions, waivers } from "../policies/tables.ts";
 import { decodeAssessment, encodeAssessment } from "./assessments.ts";
 import { driftChecks, driftPlans } from "./tables.ts";
-import { positionBefore } from "./writes.ts";
 
 /** Checks in a row that found the same, or one plan. */
 export type Series = typeof driftChecks.$inferSelect & { assessment(): Assessment | undefined };
@@ -98,7 +97,7 @@ function positionBeforePlan(history: History, stream: Stream, version: number): 
   const timeline = history.timeline(stream);
   const { kind, deployment } = timeline.attachment(version)!;
   const own = kind === "plan" && deployment !== null ? timeline.deployment(deployment) : undefined;
-  return own && positionBefore(timeline, own);
+  return own && timeline.positionBefore(own.number);
 }
 
 /** Oldest first. A plan that `assessPlans` has not seen has no assessment. */

@@ -13,7 +13,7 @@ import type { StackView } from "../history/stack-view.ts";
 import type { StateRow } from "../history/timeline.ts";
 import type { Context } from "./context.ts";
 import { tombstonesOf } from "./tombstones.ts";
-import { positionBefore, writersOf } from "./writes.ts";
+import { writersOf } from "./writes.ts";
 
 /** Takes each such item off the stored side, so that it is judged as any other item that nothing declares. */
 export async function withSurvivors({ core, stack, observation, state }: Context): Promise<Observation> {
@@ -41,7 +41,10 @@ export async function withSurvivors({ core, stack, observation, state }: Context
 
 function lastDeletions(view: StackView, state: StateRow): Relative[] {
   const { timeline, revisions } = view;
-  const last = revisions.between(positionBefore(timeline, timeline.deployment(state.deployment)!), state.position);
+  const last = revisions.between(
+    timeline.positionBefore(timeline.deployment(state.deployment)!.number),
+    state.position,
+  );
   return tombstonesOf(
     view,
     last.filter(({ action }) => action === "delete"),
@@ -52,7 +55,7 @@ function lastDeletions(view: StackView, state: StateRow): Relative[] {
 /** A parent that changed in the same deployment may have taken the child inline. */
 function isUntouched(view: StackView, state: StateRow, address: string): boolean {
   const changed = view.revisions.lastAt(address, state.position)?.position ?? Infinity;
-  const before = positionBefore(view.timeline, view.timeline.deployment(state.deployment)!);
+  const before = view.timeline.positionBefore(view.timeline.deployment(state.deployment)!.number);
   return changed <= before && !writersOf(view, address).some(({ id }) => id === state.deployment);
 }
 

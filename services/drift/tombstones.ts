@@ -7,7 +7,7 @@ import type { RevisionRow } from "../history/revisions.ts";
 import type { StackView } from "../history/stack-view.ts";
 import { readPlan } from "../record/files.ts";
 import { isOf, type Types } from "./relatives.ts";
-import { deploymentOf, isPureMove, positionBefore, revisionsOf } from "./writes.ts";
+import { deploymentOf, isPureMove, revisionsOf } from "./writes.ts";
 
 /** Of what was deleted or changed between two positions. What was only moved or forgotten still exists. */
 export function tombstonesBetween(view: StackView, after: number, upTo: number, types: Types): Relative[] {
@@ -40,7 +40,7 @@ export function lastRefreshOf(view: StackView, address: string, position: number
   for (const revision of revisionsOf(view, address, position)) {
     if (isPureMove(revision)) continue;
     const deployment = deploymentOf(view, revision);
-    return { position: positionBefore(view.timeline, deployment), time: deployment.time };
+    return { position: view.timeline.positionBefore(deployment.number), time: deployment.time };
   }
   return { position, time: view.timeline.state(position)?.time ?? 0 };
 }

@@ -2,7 +2,7 @@
 import { and, eq } from "drizzle-orm";
 import type { RevisionRow } from "../history/revisions.ts";
 import type { StackView } from "../history/stack-view.ts";
-import type { DeploymentRow, Timeline } from "../history/timeline.ts";
+import type { DeploymentRow } from "../history/timeline.ts";
 import { driftWrites } from "./tables.ts";
 
 const PAGE = 16;
@@ -42,11 +42,6 @@ export function deploymentOf({ timeline }: StackView, { position }: RevisionRow)
 
 export function isPureMove({ action, paths }: RevisionRow): boolean {
   return action === "move" && paths === "";
-}
-
-/** The position of the state that a deployment found: 0 if that is not recorded. */
-export function positionBefore(timeline: Timeline, { number }: DeploymentRow): number {
-  return timeline.numbered(number - 1)?.position ?? 0;
 }
 
 export function endOf({ finished, time }: DeploymentRow): number {

@@ -152,7 +152,7 @@ function noteIntent(
   // A plan can arrive after its state, and then changes how that state is read.
   const timeline = history.timeline(stream);
   const { number, position } = timeline.deployment(deployment!)!;
-  if (position > (timeline.numbered(number - 1)?.position ?? 0)) history.restartFollowers(stream, 1);
+  if (position > timeline.positionBefore(number)) history.restartFollowers(stream, 1);
 }
 
 type Attaching = LoggedEvent<"plan.recorded" | "transcript.recorded" | "state.refused">;

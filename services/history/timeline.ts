@@ -99,6 +99,11 @@ export class Timeline {
     return row?.number === number ? row : undefined;
   }
 
+  /** The position of the state that a deployment found: 0 if that is not recorded. */
+  positionBefore(number: number): number {
+    return this.numbered(number - 1)?.position ?? 0;
+  }
+
   lastDeployment(): DeploymentRow | undefined {
     return this.deploymentsBefore(END, 1)[0];
   }

@@ -107,7 +107,7 @@ export function describeDeployment(
     outcome,
     claims: Object.fromEntries(Object.entries(row.claims).map(([name, text]) => [name, redactor.text(text)])),
     ...factsOf(timeline.state(position)),
-    changes: revisions.countBetween(timeline.numbered(number - 1)?.position ?? 0, position),
+    changes: revisions.countBetween(timeline.positionBefore(number), position),
   };
 }
 

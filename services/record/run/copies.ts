@@ -16,7 +16,7 @@ export function runThatWrote(
   if (serial === undefined) return undefined;
   const wrote = ({ source, number, position, time: started, finished }: DeploymentRow): boolean => {
     if (source !== "run" || time < started - SLACK_MS || time > (finished ?? time) + SLACK_MS) return false;
-    const [before, after] = [timeline.state(timeline.numbered(number - 1)?.position ?? 0), timeline.state(position)];
+    const [before, after] = [timeline.state(timeline.positionBefore(number)), timeline.state(position)];
     const floor = before && before.lineage === lineage ? before.serial! : -1;
     return after !== undefined && after.lineage === lineage && floor < serial && serial <= after.serial!;
   };

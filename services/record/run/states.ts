@@ -69,7 +69,7 @@ export function accountForStates(
   time: number,
 ): void {
   const timeline = history.timeline(draft.stream);
-  const before = timeline.numbered(number - 1)?.position ?? 0;
+  const before = timeline.positionBefore(number);
   if (position === before) return;
   const last = timeline.state(position)!;
   const state = { snapshot: history.snapshots.get(draft.stream, last), digest: last.digest, matches: [] };

@@ -9,9 +9,6 @@ export interface AddressParts {
   key?: Value | undefined;
 }
 
-/** The source of a pattern for an instance's key, with its brackets. */
-export const KEY = String.raw`(?:\[(?:\d+|"(?:[^"\\]|\\.)*")\])`;
-
 const ESCAPES: Record<string, string> = {
   "\n": "\\n",
   "\r": "\\r",

@@ -1,7 +1,6 @@
 // The `configuration` of a plan. It has each expression's references, but not its operators, and no locals at all.
-import { dependencyName } from "../../../model/dependencies.ts";
+import { dependencyName, KEY } from "../../../model/dependencies.ts";
 import { type Attributes, isObject, member, type Value } from "../../../model/value.ts";
-import { KEY } from "./address.ts";
 
 const NAME = String.raw`[^.[\]"]+`;
 const MODULE_STEP = new RegExp(String.raw`^module\.(${NAME})${KEY}?(?:\.|$)`);

@@ -1,3 +1,4 @@
+import { LAST_KEY } from "../../../model/dependencies.ts";
 import { append } from "../../../model/groups.ts";
 import type { Path } from "../../../model/path.ts";
 import type { Plan, PlannedAction, PlannedChange, Reference } from "../../../model/plan.ts";
@@ -6,11 +7,9 @@ import { keyOf, type RawResource, type ResourceName } from "../../../model/resou
 import { isSecretName } from "../../../model/secrets/rules.ts";
 import { type Attributes, isObject, member, UNKNOWN, type Value } from "../../../model/value.ts";
 import { objectField, objectsField, requiredText, textField, textsField, timeField } from "../fields.ts";
-import { formatAddress, KEY } from "./address.ts";
+import { formatAddress } from "./address.ts";
 import { Configuration } from "./configuration.ts";
 import { isPlan } from "./formats.ts";
-
-const LAST_KEY = new RegExp(`${KEY}$`);
 
 /** Reads the output of `show -json PLANFILE`. */
 export function readTerraformPlan(document: Attributes): Plan {

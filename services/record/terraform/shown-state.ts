@@ -1,7 +1,8 @@
 // What `show -json` prints for a state. The tools need the providers to print it; its values do not.
+import { KEY } from "../../../model/dependencies.ts";
 import { type Attributes, isObject, mapMembers, member, type Value } from "../../../model/value.ts";
 import { objectField, objectsField, textField } from "../fields.ts";
-import { formatAddress, KEY, parseProvider } from "./address.ts";
+import { formatAddress, parseProvider } from "./address.ts";
 import { isDynamic } from "./state-v4.ts";
 
 const MODULE_STEP = new RegExp(String.raw`module\.[^.[]+${KEY}?`, "g");
